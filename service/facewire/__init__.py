@@ -1,0 +1,1 @@
+"""Track faces in streamed video: landmarks, head pose and expression."""

@@ -1,0 +1,1 @@
+"""Durable background jobs: train, optimise, and track a video."""

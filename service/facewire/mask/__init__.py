@@ -1,0 +1,1 @@
+"""The deformable 3D mask: head pose and expression."""

@@ -1,0 +1,1 @@
+"""Point schemes, Procrustes analysis and the clustered shape model."""

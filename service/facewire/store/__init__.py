@@ -1,0 +1,1 @@
+"""Users' models and datasets in the data folder."""

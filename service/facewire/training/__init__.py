@@ -1,0 +1,1 @@
+"""Example synthesis, recipes and the genetic search; the only importer of XGBoost."""

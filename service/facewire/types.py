@@ -1,0 +1,18 @@
+"""Array shapes, dtypes and axis orders, stated once."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Indices = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+
+Gray = NDArray[np.uint8]  # (height, width)
+Image = NDArray[np.uint8]  # Gray, or (height, width, 3) in BGR order
+Points = NDArray[np.float32]  # (n_points, 2): x, then y; (0, 0) is the top-left pixel's centre
+Shapes = NDArray[np.float32]  # (n_shapes, n_points, 2)
+
+Progress = Callable[[float, str], None]  # the share done, 0 to 1, and the step now running
