@@ -3,3 +3,15 @@
 
 class InputError(ValueError):
     """A file, frame or setting that cannot be used; the message is one line that names why."""
+
+
+class NotFoundError(InputError):
+    """No model, dataset, frame or job goes by that name."""
+
+
+class TooLargeError(InputError):
+    """Input past one of the stated limits."""
+
+
+class BusyError(InputError):
+    """The same request would work later, when there is room."""
