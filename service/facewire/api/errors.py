@@ -1,0 +1,49 @@
+"""Every refusal as JSON: a code for programs, and a message that names the cause."""
+
+import errno
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from facewire.errors import InputError
+
+# Python renames some statuses from one version to the next; our codes must not change with it.
+_CODES = {413: "too_large", 416: "bad_range", 422: "bad_input"}
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    code = _CODES.get(status) or HTTPStatus(status).name.lower()
+    return JSONResponse({"code": code, "message": message}, status, headers)
+
+
+def describe(errors: Sequence[Mapping[str, Any]]) -> str:
+    """The first of pydantic's errors, in one line and without the value, which may be a secret."""
+    place = ".".join(map(str, errors[0]["loc"]))
+    return f"{place}: {errors[0]['msg']}" if place else str(errors[0]["msg"])
+
+
+async def answer_error(_: Request, error: Exception) -> JSONResponse:
+    match error:
+        case HTTPException():
+            return refusal(error.status_code, error.detail, error.headers)
+        case RequestValidationError():
+            return refusal(422, describe(error.errors()))
+        case InputError():
+            return refusal(422, str(error))
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return refusal(507, "the server's disk is full")
+    raise error
+
+
+HANDLED = (HTTPException, RequestValidationError, InputError, OSError)
