@@ -1,7 +1,5 @@
 """The service, put together."""
 
-from importlib.metadata import version
-
 from fastapi import FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -14,7 +12,7 @@ from facewire.assets import WEB_FOLDER
 def create_app(settings: Settings | None = None) -> FastAPI:
     app = FastAPI(
         title="facewire",
-        version=version("facewire"),
+        version="1",
         exception_handlers=dict.fromkeys(errors.HANDLED, errors.answer_error),
         telemetry={"auto_configure": False},
     )

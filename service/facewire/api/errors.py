@@ -11,10 +11,11 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from facewire.errors import InputError
+from facewire.errors import BusyError, InputError, NotFoundError, TooLargeError
 
+_STATUSES: dict[type, int] = {NotFoundError: 404, TooLargeError: 413, BusyError: 429}
 # Python renames some statuses from one version to the next; our codes must not change with it.
-_CODES = {413: "too_large", 416: "bad_range", 422: "bad_input"}
+_CODES = {413: "too_large", 416: "bad_range", 422: "bad_input", 429: "busy"}
 
 
 class Problem(BaseModel):
@@ -40,7 +41,7 @@ async def answer_error(_: Request, error: Exception) -> JSONResponse:
         case RequestValidationError():
             return refusal(422, describe(error.errors()))
         case InputError():
-            return refusal(422, str(error))
+            return refusal(_STATUSES.get(type(error), 422), str(error))
         case OSError(errno=errno.ENOSPC | errno.EDQUOT):
             return refusal(507, "the server's disk is full")
     raise error
