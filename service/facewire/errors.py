@@ -15,3 +15,7 @@ class TooLargeError(InputError):
 
 class BusyError(InputError):
     """The same request would work later, when there is room."""
+
+
+class UnavailableError(ConnectionError):
+    """Something that the service relies on is out of order; the message says what."""

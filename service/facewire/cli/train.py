@@ -1,0 +1,113 @@
+"""`facewire train` and `facewire optimise`."""
+
+import json
+import time
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from facewire.cli.progress import progress_bar
+from facewire.errors import InputError
+from facewire.training import Recipe, TunableRecipe
+
+if TYPE_CHECKING:
+    from facewire.tracking.model import Model
+
+LabelsPath = Annotated[
+    Path, Argument(metavar="LABELS", exists=True, help="A folder, a zip or a label file.")
+]
+Out = Annotated[Path, Option(dir_okay=False, help="The model file to write.")]
+Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed gives the same model.")]
+ReportPath = Annotated[Path | None, Option(dir_okay=False, help="Write the report here, as JSON.")]
+_VIDEO = Option(exists=True, dir_okay=False, help="The clip that frame00042.png is frame 42 of.")
+
+
+def train(
+    labels: LabelsPath,
+    out: Out,
+    recipe: Recipe = "personal",
+    video: Annotated[Path | None, _VIDEO] = None,
+    seed: Seed = 0,
+    report: ReportPath = None,
+) -> None:
+    """Train a tracker for one person from labelled frames."""
+    from facewire.formats.label_sets import read_labels
+
+    _check_outputs((out, report), (labels, video))
+    with progress_bar() as progress:
+        frames = read_labels(labels)
+        from facewire.training import recipes  # slow to load, so after the labels have passed
+
+        model = recipes.train(frames, recipe, video, seed, progress=progress)
+    _save(model, out, model.card["report"], report)
+
+
+def optimise(
+    labels: LabelsPath,
+    video: Annotated[Path, _VIDEO],
+    out: Out,
+    recipe: TunableRecipe = "personal",
+    budget_s: Annotated[float, Option(help="Start no candidate after this many seconds.")] = 600,
+    seed: Seed = 0,
+    report: ReportPath = None,
+) -> None:
+    """Tune a recipe to one person by genetic search, then train with the best genes."""
+    from facewire.formats.label_sets import read_labels
+
+    _check_outputs((out, report), (labels, video))
+    if not budget_s > 0:
+        raise InputError(f"expected a budget above 0 seconds, got {budget_s}")
+    with progress_bar() as progress:
+        frames = read_labels(labels)
+        from facewire.training import recipes
+        from facewire.training.search import Genome, candidate_cost, search
+
+        spent_s = 0.0
+
+        def cost(genome: Genome) -> float | None:
+            nonlocal spent_s
+            if spent_s >= budget_s:
+                return None
+            start_s = time.monotonic()
+
+            def searching(_: float, step: str) -> None:
+                progress((spent_s + time.monotonic() - start_s) / budget_s, f"searching: {step}")
+
+            found = candidate_cost(frames, video, recipe, genome, seed, searching)
+            spent_s += time.monotonic() - start_s
+            return found
+
+        found = search(recipe, lambda some: list(map(cost, some)), budget_s, lambda: spent_s, seed)
+        model = recipes.train(frames, recipe, video, seed, found["best_genome"], progress)
+    _save(model, out, model.card["report"] | found, report)
+    print(f"The search took the cost from {found['start_cost']:.4f} to {found['best_cost']:.4f}.")
+
+
+def _check_outputs(outputs: tuple[Path | None, ...], inputs: tuple[Path | None, ...]) -> None:
+    """Before the work, not after it."""
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if not path.parent.is_dir():
+            raise InputError(f"there is no folder {path.parent} to write {path.name} in")
+        if path.resolve() in taken:
+            raise InputError(f"{path} is given twice, and would be overwritten")
+        taken.add(path.resolve())
+
+
+def _save(model: "Model", out: Path, report: dict[str, Any], report_path: Path | None) -> None:
+    from facewire.formats.model import model_bytes
+    from facewire.store.disk import write_whole
+
+    write_whole(out, model_bytes(model), out.with_name(f".{out.name}.part"))
+    if report_path:
+        report_path.write_text(json.dumps(report, indent=2))
+    print(f"Wrote {out}. Errors on left-out frames, in percent of the face unit:")
+    print(f"  all points: {report['left_out_error']:.2f}")
+    if "generic_error" in report:
+        print(f"  the generic model: {report['generic_error']:.2f}")
+    for name, error in Counter(report["points"]).most_common(3):
+        print(f"  {name}: {error:.2f}")
+    for frame in report["suspect_frames"]:
+        print(f"Check the labels of {frame['name']}: {', '.join(frame['points'][:5])}")

@@ -1,0 +1,35 @@
+"""`facewire worker`."""
+
+import os
+import signal
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from facewire.jobs.process import exit_with_supervisor
+
+
+def worker(
+    data: Annotated[Path | None, Option(help="The server's data folder.")] = None,
+    nice: Annotated[
+        int, Option(min=0, max=19, envvar="FACEWIRE_NICE", help="How far to lower its priority.")
+    ] = 15,
+    tethered: Annotated[bool, Option(hidden=True)] = False,
+) -> None:
+    """Run one more job worker; FACEWIRE_DATABASE_URL must be the same as the server's."""
+    os.nice(nice)  # before the imports: threads that they start would keep the old priority
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: os._exit(0))  # the next worker takes over its jobs
+    if tethered:
+        exit_with_supervisor()
+
+    from facewire.api.settings import Settings
+    from facewire.jobs.client import Jobs
+    from facewire.jobs.worker import work
+    from facewire.logs import log_as_json
+    from facewire.store.folder import DataFolder
+
+    settings = Settings()
+    log_as_json(settings.log_level)
+    work(Jobs(DataFolder(data or settings.data), settings.database_url))

@@ -1,0 +1,114 @@
+"""What a label file says, before its pictures are read; and what the label formats share."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, ParseError, indent, tostring
+
+from defusedxml.ElementTree import fromstring
+
+from facewire.errors import InputError
+from facewire.shapes.scheme import IBUG68, PointScheme
+
+MAX_COORDINATE_PX = 1_000_000
+MAX_NAME_BYTES = 80
+
+
+class Mark(NamedTuple):
+    x: float
+    y: float
+    hidden: bool = False
+
+
+@dataclass(frozen=True)
+class Annotation:
+    picture: str  # a path, as the label file spells it
+    marks: Mapping[str, Mark]  # by point name; a point that nobody placed is absent
+    size: tuple[int, int] | None = None  # the picture's width and height, if the file says
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    scheme: PointScheme
+    annotations: Sequence[Annotation]
+
+
+def check_name(name: str, of: str) -> str:
+    if not (name.isprintable() and name.strip() and len(name.encode()) <= MAX_NAME_BYTES):
+        raise InputError(
+            f"a {of}'s name is 1 to {MAX_NAME_BYTES} bytes of printable text, not {name[:99]!r}"
+        )
+    return name
+
+
+def numbered(count: int) -> PointScheme:
+    return PointScheme(tuple(map(str, range(count))))
+
+
+def in_natural_order(names: Iterable[str]) -> tuple[str, ...]:
+    """Each name once, with 2 before 10."""
+    padded = {name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name) for name in names}
+    return tuple(sorted(padded, key=padded.__getitem__))
+
+
+def recognise(labels: LabelFile) -> LabelFile:
+    """Give the iBUG scheme to 68 points that have its names, or that have only numbers."""
+    names = in_natural_order(check_name(name, "point") for name in labels.scheme.names)
+    if set(names) == set(IBUG68.names):
+        return LabelFile(IBUG68, labels.annotations)
+    if len(names) != len(IBUG68) or len({re.sub(r"\d+$", "", name) for name in names}) > 1:
+        return labels
+    new = dict(zip(names, IBUG68.names, strict=True))
+    renamed = [
+        Annotation(one.picture, {new[name]: mark for name, mark in one.marks.items()}, one.size)
+        for one in labels.annotations
+    ]
+    return LabelFile(IBUG68, renamed)
+
+
+def by_name(marks: Iterable[tuple[str, Mark]], picture: str) -> dict[str, Mark]:
+    named: dict[str, Mark] = {}
+    for name, mark in marks:
+        if name in named:
+            raise InputError(f"{picture!r} has two points named {name!r}; label one face a picture")
+        named[name] = mark
+    return named
+
+
+def parse_mark(fields: Sequence[str], place: str, hidden: bool = False) -> Mark:
+    try:
+        x, y = map(float, fields)
+    except ValueError:
+        found = " ".join(fields)[:40]
+        raise InputError(f"{place}: expected two numbers like 31.5, got {found!r}") from None
+    return Mark(x, y, hidden)
+
+
+def parse_xml(data: bytes) -> Element:
+    try:
+        return fromstring(data)
+    except (ParseError, LookupError, ValueError) as error:
+        raise InputError(f"not readable as XML: {error}") from None
+
+
+def stated_size(image: Element) -> tuple[int, int] | None:
+    try:
+        return int(image.attrib["width"]), int(image.attrib["height"])
+    except (KeyError, ValueError):
+        return None
+
+
+def size_attributes(size: tuple[int, int] | None) -> dict[str, str]:
+    return {"width": str(size[0]), "height": str(size[1])} if size else {}
+
+
+def xml_bytes(root: Element) -> bytes:
+    indent(root)
+    return bytes(tostring(root, "utf-8", xml_declaration=True))
+
+
+def bounding_box(annotation: Annotation) -> tuple[float, float, float, float]:
+    """Left, top, width and height."""
+    xs, ys, _ = zip(*annotation.marks.values(), strict=True)
+    return min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)

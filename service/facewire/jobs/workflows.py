@@ -1,0 +1,158 @@
+"""Jobs as DBOS workflows: what has finished is recorded, and is not run again after a crash."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypedDict
+
+from dbos import DBOS, DBOSConfiguredInstance, SetEnqueueOptions
+from dbos.error import DBOSAwaitedWorkflowCancelledError
+
+from facewire.errors import InputError
+from facewire.jobs import tasks
+from facewire.jobs.client import Jobs
+from facewire.jobs.requests import REQUEST, Optimise, Report, Suggest, Track, Train
+from facewire.store.datasets import read_dataset
+from facewire.training.search import Genome, candidate_cost, search
+from facewire.types import Progress
+
+MAX_RESTARTS = 10  # so that a job which kills its worker ends
+_REPORT_EVERY_S = 0.25
+_SEARCH_SHARE = 0.9  # of the progress bar; training with the best genes has the rest
+
+Fields = dict[str, Any]  # a request, as DBOS stores it
+
+
+class Trial(TypedDict):
+    cost: float
+    span_s: list[float]  # when it started and ended, since 1970
+
+
+class JobError(Exception):
+    """DBOS stores the message, which becomes the job's `error`."""
+
+
+@DBOS.dbos_class()
+class Workflows(DBOSConfiguredInstance):
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+        super().__init__("worker")
+
+    @DBOS.workflow(name="job", max_recovery_attempts=MAX_RESTARTS)
+    def job(self, fields: Fields) -> Report:
+        job_id, request = str(DBOS.workflow_id), REQUEST.validate_python(fields)
+        found = self._search(job_id, request) if isinstance(request, Optimise) else None
+        return self._work(job_id, fields, found)
+
+    @DBOS.step()
+    def _work(self, job_id: str, fields: Fields, found: Report | None) -> Report:
+        folder, progress = self._jobs.folder, self._progress(job_id, _SEARCH_SHARE if found else 0)
+        with _in_plain_words():
+            dataset = read_dataset(self._jobs.inputs / job_id)
+            match request := REQUEST.validate_python(fields):
+                case Suggest():
+                    return tasks.suggest(folder, dataset, request, progress)
+                case Track():
+                    results = self._jobs.results / job_id
+                    return tasks.track(folder, dataset, request, results, progress)
+                case Train() | Optimise():
+                    return tasks.train(folder, dataset, request, progress, found)
+
+    def _search(self, job_id: str, request: Optimise) -> Report:
+        """After a crash this runs again from the top, on the trials that were recorded."""
+        spans_s: list[list[float]] = []
+        generations: list[Report] = []
+
+        def elapsed_s() -> float:
+            return covered_s(spans_s)
+
+        def evaluate(genomes: list[Genome]) -> list[float | None]:
+            with SetEnqueueOptions(priority=1):  # after jobs that only train
+                handles = [
+                    DBOS.enqueue_workflow(
+                        Train.queue, self.candidate, job_id, request.model_dump(), genome
+                    )
+                    for genome in genomes
+                ]
+            costs: list[float | None] = []
+            for number, handle in enumerate(handles, 1):
+                share = min(elapsed_s() / request.budget_s, 1)
+                step = f"generation {len(generations)}, candidate {number} of {len(handles)}"
+                self._tell(job_id, progress=_SEARCH_SHARE * share, step=step)
+                if share == 1:
+                    DBOS.cancel_workflows([one.workflow_id for one in handles])
+                try:
+                    trial = handle.get_result(polling_interval_sec=_REPORT_EVERY_S)
+                except DBOSAwaitedWorkflowCancelledError:
+                    costs.append(None)
+                else:
+                    costs.append(trial["cost"])
+                    spans_s.append(trial["span_s"])
+            return costs
+
+        def on_generation(generation: Report) -> None:
+            generations.append(generation)
+            self._tell(job_id, report={"generations": generations})
+
+        return search(
+            request.recipe,
+            evaluate,
+            request.budget_s,
+            elapsed_s,
+            request.seed,
+            on_generation=on_generation,
+        )
+
+    @DBOS.workflow(name="candidate", max_recovery_attempts=MAX_RESTARTS)
+    def candidate(self, job_id: str, fields: Fields, genome: Genome) -> Trial:
+        return self._try(job_id, fields, genome)
+
+    @DBOS.step()
+    def _try(self, job_id: str, fields: Fields, genome: Genome) -> Trial:
+        request, started_s = Optimise.model_validate(fields), time.time()
+        with _in_plain_words():
+            dataset = read_dataset(self._jobs.inputs / job_id)
+            progress = self._progress(str(DBOS.workflow_id))
+            cost = candidate_cost(
+                dataset.labels(), dataset.video, request.recipe, genome, request.seed, progress
+            )
+        return {"cost": cost, "span_s": [started_s, time.time()]}
+
+    def _progress(self, workflow_id: str, start: float = 0) -> Progress:
+        """Reports a few times a second, and raises once the workflow has been cancelled."""
+        due_s = 0.0
+
+        def progress(share: float, step: str) -> None:
+            nonlocal due_s
+            if share >= 1 or time.monotonic() >= due_s:
+                due_s = time.monotonic() + _REPORT_EVERY_S
+                with self._jobs.database() as database:
+                    if not database.list_workflows(workflow_ids=[workflow_id], status="PENDING"):
+                        raise JobError("cancelled")
+                self._tell(workflow_id, progress=start + (1 - start) * float(share), step=step)
+
+        return progress
+
+    def _tell(self, workflow_id: str, **fields: object) -> None:
+        DBOS.update_workflow_attributes(workflow_id, fields, merge=True)
+
+
+def covered_s(spans_s: Iterable[list[float]]) -> float:
+    """The time during which anything ran: neither waiting nor an outage uses up a budget."""
+    total_s = reached_s = 0.0
+    for start_s, end_s in sorted(spans_s):
+        total_s += max(0, end_s - max(start_s, reached_s))
+        reached_s = max(reached_s, end_s)
+    return total_s
+
+
+@contextmanager
+def _in_plain_words() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, JobError):
+        raise
+    except OSError as error:
+        raise JobError(error.strerror or str(error)) from error
+    except Exception as error:
+        raise JobError(f"an internal error: {error!r}") from error
