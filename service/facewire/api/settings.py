@@ -1,26 +1,49 @@
 """What an operator can set, by flag or by FACEWIRE_* variable."""
 
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, Literal, Self
 
-from fastapi import Depends
-from fastapi.requests import HTTPConnection
-from pydantic import SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, FilePath, SecretStr, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+
+def _split(names: str) -> list[str]:
+    return [name.rstrip("/") for name in names.lower().replace(",", " ").split()]
+
+
+Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="FACEWIRE_", env_ignore_empty=True, frozen=True)
 
     host: str = "127.0.0.1"
-    port: int = 8000
+    port: int = Field(8000, ge=0, le=65535)
     data: Path = Path("facewire-data")
     database_url: str | None = None
+    workers: int = Field(1, ge=1)
+    job_worker: bool = True
+    max_streams: int = Field(100, ge=1)  # for each of `workers`
+    idle_s: float = Field(60, gt=0, le=86_400)
     token: SecretStr | None = None
+    allowed_hosts: Names = Field(default_factory=list, validate_default=False)
+    allowed_origins: Names = Field(default_factory=list, validate_default=False)
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.token and not _is_loopback(self.host):
+            raise ValueError(f"set FACEWIRE_TOKEN to listen on {self.host}, beyond loopback")
+        if self.tls_key and not self.tls_cert:
+            raise ValueError("--tls-key needs --tls-cert")
+        return self
 
 
-async def _current(connection: HTTPConnection) -> Settings:
-    return cast(Settings, connection.app.state.settings)
-
-
-CurrentSettings = Annotated[Settings, Depends(_current)]
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,25 @@
+"""Small videos, written as cameras, phones and browsers write them."""
+
+from fractions import Fraction
+
+import av
+
+MILLISECOND = Fraction(1, 1000)
+
+
+def write_video(path, images, codec="h264", pixels="yuv420p", times_ms=None, turn_deg=0, **options):
+    """`images` are BGR; `turn_deg` only sets the tag, and `options` go to the container."""
+    with av.open(str(path), "w", container_options=options) as video:
+        stream = video.add_stream(codec, 25, {"x265-params": "log-level=none"})
+        stream.height, stream.width = images[0].shape[:2]
+        stream.pix_fmt, stream.bit_rate = pixels, 4_000_000
+        if times_ms:
+            stream.codec_context.time_base = MILLISECOND
+        if turn_deg:
+            stream.set_display_rotation(turn_deg)
+        for index, image in enumerate(images):
+            frame = av.VideoFrame.from_ndarray(image.copy(), "bgr24")
+            frame.pts, frame.time_base = times_ms[index] if times_ms else 40 * index, MILLISECOND
+            video.mux(stream.encode(frame))
+        video.mux(stream.encode(None))
+    return path
