@@ -16,13 +16,12 @@ from facewire.store.disk import flush, publish
 from facewire.store.folder import DataFolder
 from facewire.tracker import Tracker
 from facewire.tracking.result import Face
-from facewire.training import recipes
 from facewire.training.suggest import suggest_frames
 from facewire.types import Progress
 
 
 def suggest(folder: DataFolder, dataset: Dataset, request: Suggest, progress: Progress) -> Report:
-    taken = {frame.video_frame for frame in dataset.manifest.frames} - {None}
+    taken = {n for frame in dataset.manifest.frames if (n := frame.video_frame) is not None}
     faces = suggest_frames(
         dataset.video, request.count, taken, lambda share, _: progress(0.8 * share, "tracking")
     )
@@ -69,6 +68,8 @@ def train(
     search: Report | None = None,
 ) -> Report:
     """`search` is the report of a finished search, whose best genes are used."""
+    from facewire.training import recipes  # an idle worker need not hold XGBoost in memory
+
     video = dataset.video if dataset.manifest.video else None
     genome = search["best_genome"] if search else None
     model = recipes.train(dataset.labels(), request.recipe, video, request.seed, genome, progress)

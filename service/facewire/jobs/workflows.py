@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from typing import Any, TypedDict
 
 from dbos import DBOS, DBOSConfiguredInstance, SetEnqueueOptions
-from dbos.error import DBOSAwaitedWorkflowCancelledError
+from dbos import error as dbos_errors
 
 from facewire.errors import InputError
 from facewire.jobs import tasks
 from facewire.jobs.client import Jobs
 from facewire.jobs.requests import REQUEST, Optimise, Report, Suggest, Track, Train
 from facewire.store.datasets import read_dataset
-from facewire.training.search import Genome, candidate_cost, search
 from facewire.types import Progress
 
 MAX_RESTARTS = 10  # so that a job which kills its worker ends
@@ -21,6 +20,7 @@ _REPORT_EVERY_S = 0.25
 _SEARCH_SHARE = 0.9  # of the progress bar; training with the best genes has the rest
 
 Fields = dict[str, Any]  # a request, as DBOS stores it
+Genome = list[dict[str, Any]]
 
 
 class Trial(TypedDict):
@@ -60,6 +60,8 @@ class Workflows(DBOSConfiguredInstance):
 
     def _search(self, job_id: str, request: Optimise) -> Report:
         """After a crash this runs again from the top, on the trials that were recorded."""
+        from facewire.training.search import search
+
         spans_s: list[list[float]] = []
         generations: list[Report] = []
 
@@ -83,7 +85,7 @@ class Workflows(DBOSConfiguredInstance):
                     DBOS.cancel_workflows([one.workflow_id for one in handles])
                 try:
                     trial = handle.get_result(polling_interval_sec=_REPORT_EVERY_S)
-                except DBOSAwaitedWorkflowCancelledError:
+                except dbos_errors.DBOSAwaitedWorkflowCancelledError:
                     costs.append(None)
                 else:
                     costs.append(trial["cost"])
@@ -109,6 +111,8 @@ class Workflows(DBOSConfiguredInstance):
 
     @DBOS.step()
     def _try(self, job_id: str, fields: Fields, genome: Genome) -> Trial:
+        from facewire.training.search import candidate_cost
+
         request, started_s = Optimise.model_validate(fields), time.time()
         with _in_plain_words():
             dataset = read_dataset(self._jobs.inputs / job_id)

@@ -6,7 +6,7 @@ Files go in first and the manifest is replaced last, so a crash leaves the old d
 import hashlib
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -109,8 +109,7 @@ class DatasetStore:
 
     def set_video(self, name: str, video: Path) -> Manifest:
         """Takes the file away from where it is, which must be scratch space."""
-        with closing(read_frames(video)) as frames:
-            next(frames)  # raises for a file that is no video
+        next(read_frames(video))  # raises for a file that is no video
         with video.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         video = video.rename(video.with_name(f"video-{digest[:16]}"))

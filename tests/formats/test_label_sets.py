@@ -1,0 +1,252 @@
+import json
+import unicodedata
+from io import BytesIO
+from zipfile import ZIP_BZIP2, ZIP_STORED
+
+import numpy as np
+import PIL.Image
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from facewire.errors import InputError, TooLargeError
+from facewire.formats import bundle
+from facewire.formats.annotations import Annotation, LabelFile, Mark
+from facewire.formats.label_sets import FORMATS, MAX_FRAMES, read_labels, write_zip
+from facewire.shapes.scheme import IBUG68, PointScheme
+from tests.labelling import noise_labels, png, pts, zipped
+
+NAN = float("nan")
+PTS = b"version: 1\nn_points:  3\n{\n31.5 41.0\t\n61 41\nnan nan\n}"
+IMGLAB = b"""<?xml version='1.0' encoding='ISO-8859-1'?><dataset><images><image file='a.png'>
+<box ignore='1'><part name='2' x='5' y='5'/></box><box top='20' left='10' width='80' height='90'>
+<part name='10' x='60' y='40'/><part name='2' x='30' y='40'/></box></image></images></dataset>"""
+CVAT = b"""<annotations><version>1.1</version><image id="0" name="a.png" width="100" height="120">
+<skeleton label="face"><points label="c" outside="1" occluded="0" points="9.00,9.00"/>
+<points label="b" outside="0" occluded="1" points="60.00,40.00"/>
+<points label="a" outside="0" occluded="0" points="30.50,40.00"/></skeleton></image></annotations>"""
+
+
+def coco(keypoints=(30.5, 40, 2, 60, 40, 1, 0, 0, 0), names="abc", faces=1, **image):
+    face = {"image_id": 7, "category_id": 1, "keypoints": keypoints}
+    document = {
+        "images": [{"id": 7, "file_name": "a.png", "width": 100, "height": 120} | image],
+        "categories": [{"id": 1, "keypoints": list(names), "skeleton": [[1, 2]]}],
+        "annotations": [face] * faces,
+    }
+    return json.dumps(document).encode()
+
+
+SAMPLES = {"a.pts": PTS, "imglab.xml": IMGLAB, "cvat.xml": CVAT, "coco.json": coco()}
+MEANINGS = {
+    "a.pts": (("0", "1", "2"), [[30.5, 40], [60, 40], [NAN, NAN]], [0, 0, 0]),
+    "imglab.xml": (("2", "10"), [[30, 40], [60, 40]], [0, 0]),
+    "cvat.xml": (("a", "b", "c"), [[30.5, 40], [60, 40], [NAN, NAN]], [0, 1, 0]),
+    "coco.json": (("a", "b", "c"), [[30.5, 40], [60, 40], [NAN, NAN]], [0, 1, 0]),
+}
+SAVED_AS = {
+    "clean": lambda data: data,
+    "windows": lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n") + b"\r\n\r\n",
+    "utf-16": lambda data: data.decode().replace("ISO-8859-1", "UTF-16").encode("utf-16"),
+}
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("labels") / "labels.ZIP"
+
+    def read(files):
+        path.write_bytes(files if isinstance(files, bytes) else zipped(files))
+        return read_labels(path)
+
+    return read
+
+
+@pytest.mark.parametrize("saved_as", SAVED_AS)
+@pytest.mark.parametrize("file", SAMPLES)
+def test_each_format_is_read(read, file, saved_as):
+    labels = read({file: SAVED_AS[saved_as](SAMPLES[file]), "a.png": png()})
+    names, points_px, hidden = MEANINGS[file]
+    (frame,) = labels.frames
+    assert (labels.scheme.names, frame.name, frame.image.shape) == (names, "a.png", (120, 100))
+    np.testing.assert_array_equal(frame.points_px, points_px)
+    np.testing.assert_array_equal(frame.hidden, hidden)
+
+
+@pytest.mark.parametrize("format_name", FORMATS)
+@pytest.mark.parametrize("scheme", [IBUG68, PointScheme(("z", "<b>Zoë</b> & co", "=1+1"))])
+def test_what_is_written_is_read_back(tmp_path, format_name, scheme):
+    whole = {
+        name: Mark(3 + place, 90 - place, place == 1) for place, name in enumerate(scheme.names)
+    }
+    part = dict(list(whole.items())[1:])
+    annotations = [Annotation("one/é.png", whole, (100, 120)), Annotation("two/é.png", part)]
+    (tmp_path / "picture").write_bytes(png())
+    labels = LabelFile(scheme, annotations)
+    write_zip(tmp_path / "out.zip", format_name, labels, [tmp_path / "picture"] * 2)
+    back = read_labels(tmp_path / "out.zip")
+    expected = [mark[:2] for mark in whole.values()]
+    assert [frame.name for frame in back.frames] == ["one/é.png", "two/é.png"]
+    np.testing.assert_array_equal(back.frames[0].points_px, expected)
+    np.testing.assert_array_equal(back.frames[1].points_px, [(NAN, NAN), *expected[1:]])
+    assert back.scheme == scheme or (format_name == "pts" and scheme != IBUG68)
+    assert back.frames[0].hidden[1] == (format_name in ("coco", "cvat"))
+
+
+def test_68_unnamed_points_are_the_ibug_points(read):
+    places = [(10 + n, 20) for n in range(68)]
+    parts = "".join(f"<part name='{n}' x='{10 + n}' y='20'/>" for n in sorted(range(68), key=str))
+    row = ";".join(f"{x},{y}" for x, y in places)
+    for name, text in {
+        "a.pts": pts(places),
+        "a.json": coco([v for p in places for v in (*p, 2)], map(str, range(1, 69))),
+        "a.xml": f"<dataset><image file='a.png'><box>{parts}</box></image></dataset>",
+        "b.xml": f"<annotations><image name='a.png'><points points='{row}'/></image></annotations>",
+    }.items():
+        labels = read({name: text, "a.png": png()})
+        assert labels.scheme == IBUG68
+        np.testing.assert_array_equal(labels.frames[0].points_px, places)
+
+
+def test_a_zip_as_people_make_it(read):
+    labels = read(
+        {
+            "My labels/": b"",
+            "My labels/.DS_Store": b"\0",
+            "My labels/notes.json": b"[]",
+            "My labels/unlabelled.png": png(),
+            "My labels\\points\\Frame00042.PTS": PTS,
+            "My labels\\pictures\\frame00042.PNG": png(),
+            "__MACOSX/My labels/._frame00042.pts": b"\0\5",
+        }
+    )
+    assert [(frame.name, frame.video_frame) for frame in labels.frames] == [("frame00042.PNG", 42)]
+
+
+@pytest.mark.parametrize("spelt", ["C:\\Users\\zoe\\Zoë & co.png", "../../Zoë & co.jpg"])
+def test_a_picture_is_found_after_a_move(read, spelt):
+    on_a_mac = unicodedata.normalize("NFD", "images/Zoë & co.png")
+    dlib = IMGLAB.replace(b"a.png", spelt.encode())
+    for files in ({"labels.json": coco(file_name=spelt)}, {"labels.xml": dlib}):
+        assert read(files | {on_a_mac: png()}).frames[0].points_px[1].tolist() == [60, 40]
+
+
+def test_points_belong_to_the_upright_picture(read):
+    exif, jpeg = PIL.Image.Exif(), BytesIO()
+    exif[PIL.Image.ExifTags.Base.Orientation] = 6
+    PIL.Image.new("L", (120, 100)).save(jpeg, "JPEG", exif=exif)
+    assert read({"a.json": coco(), "a.jpg": jpeg.getvalue()}).frames[0].image.shape == (120, 100)
+    with pytest.raises(InputError, match="labelled at 120 × 100, but is 100 × 120 when upright"):
+        read({"a.json": coco(width=120, height=100), "a.jpg": jpeg.getvalue()})
+
+
+def test_a_folder_and_a_label_file(tmp_path):
+    for name, data in {"annotations/all.json": coco(), "images/default/a.png": png()}.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_bytes(data)
+    for path in (tmp_path, tmp_path / "annotations" / "all.json"):
+        assert read_labels(path).scheme == PointScheme(("a", "b", "c"), ((0, 1),))
+
+
+PLAIN = "<image name='{}.png'><points label='face' points='{}'/></image>"
+UNEVEN = f"<annotations>{PLAIN.format('a', '5,5;6,6')}{PLAIN.format('b', '5,5')}</annotations>"
+BOMB = '<!DOCTYPE d [<!ENTITY e SYSTEM "a.png">]><dataset>&e;</dataset>'
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({}, "found no labelled points"),
+        ({"a.pts": PTS.replace(b" 3\n", b" 4\n")}, "a.pts: n_points is 4, but 3"),
+        ({"a.pts": PTS.replace(b"31.5", b"31,5")}, "a.pts: line 4: expected two numbers"),
+        ({"a.pts": PTS[:-1]}, "cut short"),
+        ({"a.pts": b"30 inf"}, "not a number"),
+        ({"a.pts": b"300 400"}, "outside its 100 × 120"),
+        ({"a.pts": b"0.3 0.4\n0.6 0.4"}, "fractions"),
+        ({"a.pts": b"5 5\n" * 257}, "1 to 256 points"),
+        ({"b.pts": PTS}, "b.pts: there is no .* picture"),
+        ({"a.pts": PTS, "a.jpg": png()}, "could mean"),
+        ({"a.pts": PTS, "a.png": png()[:99]}, "a.png: "),
+        ({"a.pts": PTS, "b.pts": b"5 5", "b.png": png()}, "b.pts: its points differ"),
+        ({"a.json": coco(faces=2)}, "one face a picture"),
+        ({"a.json": coco(names="ab")}, "each of 2 keypoints"),
+        ({"a.json": coco(names="aab")}, "two points are named 'a'"),
+        ({"a.json": coco(names="a\nb")}, "printable"),
+        ({"a.json": coco(id=8)}, "not listed"),
+        ({"a.json": coco(file_name=None)}, "images.0.file_name"),
+        ({"a.json": coco()[:-9]}, "a.json: not readable as JSON"),
+        ({"a.json": b"[" * 100_000}, "not readable as JSON"),
+        ({"a.xml": CVAT[:-9]}, "a.xml: not readable as XML"),
+        ({"a.xml": BOMB}, "not readable as XML"),
+        ({"a.xml": "<annotations><track/></annotations>"}, "video format"),
+        ({"a.xml": UNEVEN}, "1 points in 'b.png', but 2"),
+        ({"a.xml": IMGLAB.replace(b"'10' x", b"'2' x")}, "two points named '2'"),
+        ({"../a.pts": PTS}, "leads outside"),
+        ({"/a.pts": PTS}, "leads outside"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name_and_cause(read, files, cause):
+    with pytest.raises(InputError, match=cause):
+        read({"a.png": png()} | files)
+
+
+def test_labels_in_a_zip_reach_no_file_outside_it(read, tmp_path):
+    (tmp_path / "private.png").write_bytes(png())
+    with pytest.raises(InputError, match="there is no"):
+        read({"a.json": coco(file_name=str(tmp_path / "private.png"))})
+
+
+def test_a_zip_that_cannot_be_read_is_refused(read):
+    with pytest.raises(InputError, match="cut short"):
+        read(zipped(noise_labels())[:-30])
+    with pytest.raises(InputError, match="deflate"):
+        read(zipped(noise_labels(), ZIP_BZIP2))
+    with pytest.raises(InputError, match="damaged in the zip"):
+        read(zipped(noise_labels(), ZIP_STORED).replace(b"n_points", b"N_POINTS"))
+
+
+def test_limits(read, monkeypatch):
+    frames = {f"{n}.{end}": b"5 5" for n in range(MAX_FRAMES + 1) for end in ("png", "pts")}
+    for files, cause in (
+        (frames, "1,000 labelled frames"),
+        (dict.fromkeys(map(str, range(bundle.MAX_FILES + 1)), b""), "come with more than 10,000"),
+        ({f"{n:060000}": b"" for n in range(70)}, "lists more than 10,000"),
+        ({"deep/" * 17 + "a.pts": PTS}, "16 deep"),
+        ({"a.json": bytes(33 * 2**20)}, "a.json: larger than the limit of 32 MiB"),
+    ):
+        with pytest.raises(TooLargeError, match=cause):
+            read(files)
+    monkeypatch.setattr(bundle, "MAX_UNPACKED_BYTES", 999)
+    with pytest.raises(TooLargeError, match="unpacks"):
+        read({"a.txt": bytes(1000)})
+
+
+WORDS = [b"", b"-", b"1e999", b"NaN", b"null", b"[]", b"{}", b'"', b"\\ud800", b"\\u0000", b"&#10;"]
+SPLICES = st.lists(
+    st.tuples(st.floats(0, 1), st.integers(0, 8), st.sampled_from(WORDS) | st.binary(max_size=4)),
+    min_size=1,
+    max_size=3,
+)
+
+
+def spliced(data, splices):
+    for share, length, inserted in splices:
+        start = int(share * len(data))
+        data = data[:start] + inserted + data[start + length :]
+    return data
+
+
+@settings(max_examples=600, derandomize=True, deadline=None)
+@given(st.sampled_from(list(SAMPLES)), SPLICES, st.booleans())
+def test_damage_gives_sound_labels_or_a_refusal_in_one_line(read, file, splices, in_zip):
+    files = {"a.png": png(8, 8) if in_zip else png(), file: SAMPLES[file]}
+    try:
+        labels = read(
+            spliced(zipped(files), splices)
+            if in_zip
+            else files | {file: spliced(files[file], splices)}
+        )
+    except InputError as error:
+        assert str(error).isprintable()
+    else:
+        assert all(np.isfinite(frame.points_px).any() for frame in labels.frames)
