@@ -1,0 +1,65 @@
+/** A dataset's frames as small pictures, each fetched when it scrolls into view. */
+
+import { getFile } from "./api.js";
+import { h, set, svg } from "./dom.js";
+import { pictureBox } from "./drawing.js";
+import { faceView, viewBox } from "./editor.js";
+import { onLeave } from "./route.js";
+
+/** @import { Dataset, Frame } from "./api.js" */
+
+/**
+ * @param {Dataset} dataset @param {(frame: Frame) => void} pick
+ * @param {() => void} loaded Called when a picture arrives. @param {AbortSignal} left
+ */
+export function filmstrip({ name, frames }, pick, loaded, left) {
+  /** @type {Map<Frame, string | undefined>} Undefined while the picture is on its way. */
+  const urls = new Map();
+  const images = frames.map((frame) => svg("image", pictureBox(frame)));
+  const thumbs = frames.map((frame, i) =>
+    h(
+      "button",
+      { "aria-label": frame.name, tabindex: -1, onclick: () => pick(frame) },
+      svg("svg", { viewBox: viewBox(faceView(frame)) }, images[i]),
+    ),
+  );
+
+  /** @param {number} index */
+  async function load(index) {
+    const frame = frames[index];
+    if (urls.has(frame)) return;
+    urls.set(frame, undefined);
+    const picture = await getFile(["datasets", name, "frames", frame.id, "picture"]).catch(
+      (error) => {
+        urls.delete(frame);
+        throw error;
+      },
+    );
+    const href = URL.createObjectURL(picture);
+    onLeave(left, () => URL.revokeObjectURL(href));
+    urls.set(frame, href);
+    set(images[index], { href });
+    loaded();
+  }
+
+  const watcher = new IntersectionObserver((entries) => {
+    for (const { isIntersecting, target } of entries)
+      if (isIntersecting) load(thumbs.findIndex((thumb) => thumb === target));
+  });
+  for (const thumb of thumbs) watcher.observe(thumb);
+  onLeave(left, () => watcher.disconnect());
+
+  const element = h("div", { class: "filmstrip" }, ...thumbs);
+  /** Marks the frame on show, and returns its picture's URL if that has come. @param {Frame} shown */
+  function show(shown) {
+    const index = frames.indexOf(shown);
+    const { ariaCurrent, offsetLeft } = thumbs[index];
+    if (!ariaCurrent) element.scrollLeft = offsetLeft - element.clientWidth / 2;
+    thumbs.forEach((thumb, i) =>
+      set(thumb, { "aria-current": i === index, "data-confirmed": frames[i].confirmed }),
+    );
+    load(index);
+    return urls.get(shown);
+  }
+  return { element, show };
+}

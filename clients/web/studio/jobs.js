@@ -1,0 +1,59 @@
+/** Following jobs as they run. */
+
+import { send } from "./api.js";
+import { h } from "./dom.js";
+import { button, hint, row } from "./widgets.js";
+
+/** @import { Job } from "./api.js" */
+
+const POLL_MS = 700;
+
+/** @param {Job} job */
+export function isActive({ state }) {
+  return state === "queued" || state === "running";
+}
+
+/**
+ * Shows what `load` gives whenever it changes, until `show` returns false or the user leaves.
+ * A failure is reported and outlived, as jobs outlive a restarted server.
+ * @template T @param {() => Promise<T>} load @param {(value: T) => boolean} show @param {AbortSignal} left
+ */
+export async function poll(load, show, left, shown = "") {
+  let again = true;
+  try {
+    const value = await load();
+    if (left.aborted || JSON.stringify(value) === shown) return;
+    shown = JSON.stringify(value);
+    again = show(value);
+  } finally {
+    if (again) setTimeout(() => left.aborted || poll(load, show, left, shown), POLL_MS);
+  }
+}
+
+/** Shows a job until it ends. @param {Job} job @param {(job: Job) => void} show @param {AbortSignal} left */
+export function follow({ id }, show, left) {
+  return poll(
+    () => send("GET", ["jobs", id]),
+    (job) => (show(job), isActive(job)),
+    left,
+  );
+}
+
+/** A job's progress bar, its present step and a way to cancel it. @param {Job} job */
+export function progressOf({ id }) {
+  const [bar, step] = [h("progress", { "aria-label": "Progress" }), hint()];
+  const cancel = button("Cancel", () => send("POST", ["jobs", id, "cancel"]));
+  return {
+    element: h("div", { class: "stack" }, bar, row(step, h("span", { class: "spacer" }), cancel)),
+    /** @param {Job} job */
+    update(job) {
+      if (job.progress) bar.value = job.progress;
+      step.textContent = job.state === "queued" ? "Waiting for a worker…" : job.step;
+    },
+  };
+}
+
+/** @param {Job} job */
+export function outcome({ state, error }) {
+  return error ? `The job failed: ${error}` : `The job was ${state}.`;
+}

@@ -1,0 +1,96 @@
+/** What a training run or a search found. */
+
+import { h, svg } from "./dom.js";
+import { dots, lines, path } from "./drawing.js";
+import { bar, figures } from "./meters.js";
+import { link } from "./route.js";
+import { hint } from "./widgets.js";
+
+/**
+ * @import { Point } from "../facewire.js"
+ * @import { Generation, Report } from "./api.js"
+ */
+
+const PLOT = { width: 420, height: 190, left: 52, right: 408, top: 12, bottom: 150 };
+const WORST_POINTS = 8;
+
+/** The cost of every candidate, and the best so far, by generation. @param {Generation[]} generations */
+export function plot(generations) {
+  const { width, height, left, right, top, bottom } = PLOT;
+  const costs = generations.flatMap((each) => [
+    each.best_cost,
+    ...each.costs.filter((cost) => cost !== null),
+  ]);
+  const [low, high] = [0.98 * Math.min(...costs), 1.02 * Math.max(...costs) || 1];
+  const x = (/** @type {number} */ index) =>
+    left + ((index + 0.5) / generations.length) * (right - left);
+  const y = (/** @type {number} */ cost) => bottom - ((cost - low) / (high - low)) * (bottom - top);
+  /** @type {(index: number, cost: number | null) => Point | null} */
+  const at = (index, cost) => (cost === null ? null : [x(index), y(cost)]);
+
+  const best = generations.map((each, i) => at(i, each.best_cost));
+  const levels = [low, (low + high) / 2, high].flatMap((cost) => [
+    path("grid", `M${left},${y(cost)}H${right}`),
+    svg("text", { x: left - 8, y: y(cost) + 4, "text-anchor": "end" }, cost.toPrecision(3)),
+  ]);
+  const stride = Math.ceil(generations.length / 10);
+  const ticks = generations.map(
+    (each, i) =>
+      i % stride === 0 && svg("text", { x: x(i), y: bottom + 16 }, String(each.generation)),
+  );
+  const chart = svg(
+    "svg",
+    {
+      class: "plot",
+      viewBox: `0 0 ${width} ${height}`,
+      role: "img",
+      "aria-label": "Cost by generation",
+    },
+    ...levels,
+    ...ticks,
+    svg("text", { x: (left + right) / 2, y: height - 6 }, "Generation"),
+    path(
+      "candidates",
+      dots(generations.flatMap((each, i) => each.costs.map((cost) => at(i, cost)))),
+    ),
+    path("best", lines(best, [[...best.keys()]])),
+    path("best ends", dots(best)),
+  );
+  return h(
+    "figure",
+    {},
+    chart,
+    hint("Each dot is a candidate’s cost, and the line is the best so far. Lower is better."),
+  );
+}
+
+/** @param {Report} report @param {string} dataset */
+export function summary(
+  { left_out_error, generic_error, points = {}, suspect_frames = [] },
+  dataset,
+) {
+  const errors = figures({ "Your model": "%", Generic: "%" });
+  errors.show(left_out_error?.toFixed(2), generic_error?.toFixed(2));
+  const worst = Object.entries(points)
+    .filter(([, error]) => error !== null)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, WORST_POINTS);
+  const suspects = suspect_frames.map(({ name, points: [point = ""] }) =>
+    h("a", { class: "button", href: link("correct", { dataset, frame: name, point }) }, name),
+  );
+  return [
+    errors.element,
+    hint(
+      "The error on frames left out of training, in percent of the distance between the outer eye corners. Labels that you left as suggested favour generic, which made them.",
+    ),
+    h("h2", {}, "Hardest points"),
+    h(
+      "div",
+      { class: "bars" },
+      ...worst.map(([name, error]) => bar(name, error / worst[0][1], error.toFixed(1))),
+    ),
+    ...(suspects.length
+      ? [h("h2", {}, "Frames whose labels look wrong"), h("div", { class: "row" }, ...suspects)]
+      : []),
+  ];
+}
