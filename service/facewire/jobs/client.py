@@ -1,11 +1,13 @@
 """Start, watch and cancel jobs. Any number of processes may do so; none of them runs one."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 from uuid import uuid4
 
 from facewire.errors import BusyError, InputError, NotFoundError, UnavailableError
@@ -32,8 +34,10 @@ _STATES: dict[str, State] = {
 
 class Jobs:
     def __init__(self, folder: DataFolder, database_url: str | None = None) -> None:
+        if database_url and not database_url.startswith(("postgresql://", "postgres://")):
+            raise InputError("expected a database URL like postgresql://user:password@host/name")
         self.folder = folder
-        self.database_url = database_url or f"sqlite:///{folder.disk.path / 'jobs.sqlite'}"
+        self.database_url = database_url or f"sqlite:///{quote(str(folder.disk.path))}/jobs.sqlite"
         self.inputs, self.results = folder.disk.folder("inputs"), folder.disk.folder("results")
         self._client: DBOSClient | None = None
         self._connecting = Lock()
@@ -144,6 +148,7 @@ class Jobs:
         try:
             with self._connecting:
                 if self._client is None:
+                    logging.getLogger("dbos").setLevel(logging.WARNING)
                     DBOS.migrate(self.database_url)
                     self._client = DBOSClient(
                         system_database_url=self.database_url,

@@ -24,12 +24,15 @@ def work(jobs: Jobs) -> NoReturn:
     disk = jobs.folder.disk
     # The lock on this folder is the worker's sign of life; the system drops it when it dies.
     with disk.scratch() as home:
-        _launch(jobs, worker_id=home.name)
+        workflows = _launch(jobs, worker_id=home.name)
         log.info("worker started")
         jobs.folder.datasets.sweep()
+        suspects: set[str] = set()
         while True:
+            disk.keep_reserve()
             try:
-                _recover(jobs)
+                _recover_from_dead_workers(jobs)
+                suspects = _recover_dropped(jobs, workflows, suspects)
                 jobs.sweep()
             except UnavailableError as error:
                 log.warning("%s", error)
@@ -37,7 +40,7 @@ def work(jobs: Jobs) -> NoReturn:
             time.sleep(_SWEEP_EVERY_S)
 
 
-def _launch(jobs: Jobs, worker_id: str) -> None:
+def _launch(jobs: Jobs, worker_id: str) -> Workflows:
     with jobs.database():  # makes the tables, or says in one line why it cannot
         DBOS(
             config={
@@ -49,16 +52,29 @@ def _launch(jobs: Jobs, worker_id: str) -> None:
                 "log_level": "WARNING",
             }
         )
-        Workflows(jobs)
+        workflows = Workflows(jobs)
         DBOS.launch()
         for name, at_once in QUEUES.items():
             DBOS.register_queue(name, worker_concurrency=at_once, polling_interval_sec=_POLL_S)
+    return workflows
 
 
-def _recover(jobs: Jobs) -> None:
+def _recover_from_dead_workers(jobs: Jobs) -> None:
     with jobs.database() as database:
-        running = database.list_workflows(status="PENDING", load_input=False, load_output=False)
-        workers = {str(workflow.executor_id) for workflow in running}
+        workers = {str(row.executor_id) for row in database.list_workflows(status="PENDING")}
         if dead := [worker for worker in workers if not jobs.folder.disk.is_in_use(worker)]:
-            log.warning("taking back the jobs of %d dead worker(s)", len(dead))
+            log.warning("taking back the jobs of dead workers", extra={"workers": dead})
             DBOS.recover_workflows(dead)
+
+
+def _recover_dropped(jobs: Jobs, workflows: Workflows, suspects: set[str]) -> set[str]:
+    """DBOS drops a workflow whose end it cannot record, and leaves it marked as running.
+
+    One that is just starting or ending looks the same, so it must be a suspect twice in a row.
+    """
+    with jobs.database() as database:
+        rows = database.list_workflows(status="PENDING", executor_id=DBOS.executor_id)
+        idle = {row.workflow_id: row for row in rows if row.workflow_id not in workflows.running}
+        for workflow_id in suspects & set(idle):
+            database.resume_workflow(workflow_id, queue_name=idle[workflow_id].queue_name)
+    return set(idle) - suspects

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypedDict
 
 from dbos import DBOS, DBOSConfiguredInstance, SetEnqueueOptions
 from dbos import error as dbos_errors
 
-from facewire.errors import InputError
+from facewire.errors import InputError, UnavailableError
 from facewire.jobs import tasks
 from facewire.jobs.client import Jobs
 from facewire.jobs.requests import REQUEST, Optimise, Report, Suggest, Track, Train
@@ -36,13 +36,15 @@ class JobError(Exception):
 class Workflows(DBOSConfiguredInstance):
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
+        self.running: set[str] = set()  # the ids of workflows that have a thread here
         super().__init__("worker")
 
     @DBOS.workflow(name="job", max_recovery_attempts=MAX_RESTARTS)
     def job(self, fields: Fields) -> Report:
-        job_id, request = str(DBOS.workflow_id), REQUEST.validate_python(fields)
-        found = self._search(job_id, request) if isinstance(request, Optimise) else None
-        return self._work(job_id, fields, found)
+        with self._noted() as job_id:
+            request = REQUEST.validate_python(fields)
+            found = self._search(job_id, request) if isinstance(request, Optimise) else None
+            return self._work(job_id, fields, found)
 
     @DBOS.step()
     def _work(self, job_id: str, fields: Fields, found: Report | None) -> Report:
@@ -65,6 +67,9 @@ class Workflows(DBOSConfiguredInstance):
         spans_s: list[list[float]] = []
         generations: list[Report] = []
 
+        def tell(**fields: object) -> None:
+            DBOS.update_workflow_attributes(job_id, fields, merge=True)
+
         def elapsed_s() -> float:
             return covered_s(spans_s)
 
@@ -80,7 +85,7 @@ class Workflows(DBOSConfiguredInstance):
             for number, handle in enumerate(handles, 1):
                 share = min(elapsed_s() / request.budget_s, 1)
                 step = f"generation {len(generations)}, candidate {number} of {len(handles)}"
-                self._tell(job_id, progress=_SEARCH_SHARE * share, step=step)
+                tell(progress=_SEARCH_SHARE * share, step=step)
                 if share == 1:
                     DBOS.cancel_workflows([one.workflow_id for one in handles])
                 try:
@@ -94,7 +99,7 @@ class Workflows(DBOSConfiguredInstance):
 
         def on_generation(generation: Report) -> None:
             generations.append(generation)
-            self._tell(job_id, report={"generations": generations})
+            tell(report={"generations": generations})
 
         return search(
             request.recipe,
@@ -107,7 +112,8 @@ class Workflows(DBOSConfiguredInstance):
 
     @DBOS.workflow(name="candidate", max_recovery_attempts=MAX_RESTARTS)
     def candidate(self, job_id: str, fields: Fields, genome: Genome) -> Trial:
-        return self._try(job_id, fields, genome)
+        with self._noted():
+            return self._try(job_id, fields, genome)
 
     @DBOS.step()
     def _try(self, job_id: str, fields: Fields, genome: Genome) -> Trial:
@@ -122,6 +128,15 @@ class Workflows(DBOSConfiguredInstance):
             )
         return {"cost": cost, "span_s": [started_s, time.time()]}
 
+    @contextmanager
+    def _noted(self) -> Iterator[str]:
+        workflow_id = str(DBOS.workflow_id)
+        self.running.add(workflow_id)
+        try:
+            yield workflow_id
+        finally:
+            self.running.discard(workflow_id)
+
     def _progress(self, workflow_id: str, start: float = 0) -> Progress:
         """Reports a few times a second, and raises once the workflow has been cancelled."""
         due_s = 0.0
@@ -130,15 +145,14 @@ class Workflows(DBOSConfiguredInstance):
             nonlocal due_s
             if share >= 1 or time.monotonic() >= due_s:
                 due_s = time.monotonic() + _REPORT_EVERY_S
-                with self._jobs.database() as database:
+                # The work goes on while the database is down.
+                with suppress(UnavailableError), self._jobs.database() as database:
                     if not database.list_workflows(workflow_ids=[workflow_id], status="PENDING"):
                         raise JobError("cancelled")
-                self._tell(workflow_id, progress=start + (1 - start) * float(share), step=step)
+                    fields = {"progress": start + (1 - start) * float(share), "step": step}
+                    database.update_workflow_attributes(workflow_id, fields, merge=True)
 
         return progress
-
-    def _tell(self, workflow_id: str, **fields: object) -> None:
-        DBOS.update_workflow_attributes(workflow_id, fields, merge=True)
 
 
 def covered_s(spans_s: Iterable[list[float]]) -> float:

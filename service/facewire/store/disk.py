@@ -12,6 +12,8 @@ from uuid import uuid4
 from facewire.errors import InputError
 from facewire.formats.annotations import check_name
 
+_RESERVE_BYTES = 2**20
+
 
 class Disk:
     """The data folder's locks and scratch space, shared by every process that uses it."""
@@ -57,6 +59,14 @@ class Disk:
         for folder in self._scratch.iterdir():
             if not self.is_in_use(folder.name):
                 self._discard(folder.name)
+
+    def keep_reserve(self) -> None:
+        """Hold back a little room until the disk fills, so that SQLite can record a failure."""
+        reserve, free_bytes = self.path / "reserve", shutil.disk_usage(self.path).free
+        if free_bytes < _RESERVE_BYTES:
+            reserve.unlink(missing_ok=True)
+        elif free_bytes > 4 * _RESERVE_BYTES and not reserve.exists():
+            reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # zeros might take no room
 
     def _discard(self, scratch_name: str) -> None:
         (self._locks / scratch_name).unlink(missing_ok=True)
