@@ -24,7 +24,8 @@ IMGLAB = b"""<?xml version='1.0' encoding='ISO-8859-1'?><dataset><images><image 
 CVAT = b"""<annotations><version>1.1</version><image id="0" name="a.png" width="100" height="120">
 <skeleton label="face"><points label="c" outside="1" occluded="0" points="9.00,9.00"/>
 <points label="b" outside="0" occluded="1" points="60.00,40.00"/>
-<points label="a" outside="0" occluded="0" points="30.50,40.00"/></skeleton></image></annotations>"""
+<points label="a" outside="0" occluded="0" points="30.50,40.00"/></skeleton>
+</image></annotations>"""
 
 
 def coco(keypoints=(30.5, 40, 2, 60, 40, 1, 0, 0, 0), names="abc", faces=1, **image):
@@ -211,6 +212,7 @@ def test_limits(read, monkeypatch):
         (frames, "1,000 labelled frames"),
         (dict.fromkeys(map(str, range(bundle.MAX_FILES + 1)), b""), "come with more than 10,000"),
         ({f"{n:060000}": b"" for n in range(70)}, "lists more than 10,000"),
+        ({"a.pts": b"\n" * 70_000}, "64 KiB"),
         ({"deep/" * 17 + "a.pts": PTS}, "16 deep"),
         ({"a.json": bytes(33 * 2**20)}, "a.json: larger than the limit of 32 MiB"),
     ):

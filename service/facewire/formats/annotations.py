@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, indent, tostring
 from defusedxml.ElementTree import fromstring
 
 from facewire.errors import InputError
-from facewire.shapes.scheme import IBUG68, PointScheme
+from facewire.shapes.scheme import IBUG68, MAX_POINTS, PointScheme
 
 MAX_COORDINATE_PX = 1_000_000
 MAX_NAME_BYTES = 80
@@ -43,6 +43,8 @@ def check_name(name: str, of: str) -> str:
 
 
 def numbered(count: int) -> PointScheme:
+    if count > MAX_POINTS:  # before a name is made for each
+        raise InputError(f"expected 1 to {MAX_POINTS} points, got {count}")
     return PointScheme(tuple(map(str, range(count))))
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from io import BufferedReader, FileIO
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path, PurePosixPath
 
 from facewire.errors import InputError, TooLargeError
@@ -73,7 +73,8 @@ class Bundle(ABC):
         wanted = _folded(exact)
         if wanted.suffix in picture.SUFFIXES and self._holds(exact):
             return exact
-        likeness = {name: _likeness(wanted, path) for name, path in self._pictures[wanted.stem]}
+        found = self._pictures[wanted.parent, wanted.stem] or self._pictures[None, wanted.stem]
+        likeness = {name: _likeness(wanted, _folded(name)) for name in found}
         best = max(likeness.values(), default=None)
         match [name for name in likeness if likeness[name] == best]:
             case [name]:
@@ -83,18 +84,19 @@ class Bundle(ABC):
         raise InputError(f"there is no JPEG, PNG, WebP or BMP picture for {spelt!r}")
 
     @cached_property
-    def _pictures(self) -> dict[str, list[tuple[str, PurePosixPath]]]:
-        by_stem = defaultdict(list)
+    def _pictures(self) -> dict[tuple[PurePosixPath | None, str], list[str]]:
+        """By folder (None for any) and by stem; a.jpg is also the stem of a.jpg.pts."""
+        index = defaultdict(list)
         for name in self.names:
             if (path := _folded(name)).suffix in picture.SUFFIXES:
-                by_stem[path.stem].append((name, path))
-                by_stem[path.name].append((name, path))  # for a.jpg.pts
-        return by_stem
+                for key in product((path.parent, None), (path.stem, path.name)):
+                    index[key].append(name)
+        return index
 
 
-def _likeness(wanted: PurePosixPath, found: PurePosixPath) -> tuple[bool, int, bool]:
+def _likeness(wanted: PurePosixPath, found: PurePosixPath) -> tuple[int, bool]:
     shared_folders = len({*wanted.parent.parts} & {*found.parent.parts})
-    return wanted.parent == found.parent, shared_folders, wanted.suffix == found.suffix
+    return shared_folders, wanted.suffix == found.suffix
 
 
 class Folder(Bundle):

@@ -24,6 +24,7 @@ MAX_FRAMES = 1000
 MAX_TOTAL_PIXELS = 2_000_000_000  # training holds them all in memory, a byte each
 MAX_LABEL_BYTES = 32 * 2**20
 MAX_PICTURE_BYTES = 64 * 2**20
+_MAX_MESSAGE_LENGTH = 500  # messages quote the file, which may hold a name of any length
 
 
 class LabelFormat(Protocol):
@@ -154,7 +155,8 @@ def _blaming(file: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{file if file.isprintable() else repr(file)}: {error}") from None
+        message = f"{file if file.isprintable() else repr(file)}: {error}"
+        raise type(error)(message[:_MAX_MESSAGE_LENGTH]) from None
 
 
 def write_zip(path: Path, format_name: str, labels: LabelFile, pictures: Iterable[Path]) -> None:

@@ -6,16 +6,19 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from facewire.errors import InputError
+from facewire.errors import InputError, TooLargeError
 from facewire.formats.annotations import Annotation, LabelFile, Mark, numbered, parse_mark
 
 SUFFIX = ".pts"
 
+_MAX_BYTES = 64 * 1024
 _FRAMING = re.compile(r"|[{}]|version\s*:.*|#.*", re.IGNORECASE)
 _COUNT = re.compile(r"n_points\s*:\s*([0-9]{1,9})", re.IGNORECASE)
 
 
 def read(data: bytes, file_name: str) -> LabelFile:
+    if len(data) > _MAX_BYTES:
+        raise TooLargeError(f"larger than the limit of {_MAX_BYTES // 1024} KiB for a .pts file")
     text = data.decode(json.detect_encoding(data), "replace")
     promised, marks = None, []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def supervised_worker(data: Path, database_url: str | None = None) -> Iterator[None]:
     """Keep one worker running. It ends when its input closes, as that does if we are killed."""
-    command = [sys.executable, "-m", "facewire", "worker", "--data", str(data), "--tethered"]
+    command = [sys.executable, "-Pm", "facewire", "worker", "--data", str(data), "--tethered"]
     variables = os.environ | {"FACEWIRE_DATABASE_URL": database_url or ""}  # it may hold a password
     tether, our_end = os.pipe()
     stopping = Event()

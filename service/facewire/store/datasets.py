@@ -100,6 +100,7 @@ class DatasetStore:
         return Dataset(folder, dataset.manifest)
 
     def upload(self, name: str, archive: Path) -> Manifest:
+        self.folder(name)  # refuses a bad name before the slow part
         with self._disk.scratch() as staged, open_zip(archive) as bundle:
             scheme, pictures = read_bundle(bundle)
             new = _stage(staged, ((picture.annotation, picture.data) for picture in pictures))
