@@ -9,6 +9,7 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
+Features = NDArray[np.int16]  # what a level samples; integers, for fast dot products
 
 Gray = NDArray[np.uint8]  # (height, width)
 Image = NDArray[np.uint8]  # Gray, or (height, width, 3) in BGR order

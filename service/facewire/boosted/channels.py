@@ -1,0 +1,52 @@
+"""Gradient channels: how much edge of each of eight directions lies where."""
+
+import numpy as np
+
+from facewire.kernels import LANES, kernel, load, rectify, spread, store
+from facewire.types import Floats, Gray
+
+_ANGLES = np.arange(LANES) * 2 * np.pi / LANES
+_DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
+_CUTOFF = 0.5  # cosine of the angle past which an edge adds nothing to a direction
+
+
+@kernel
+def row_gradients(image: Gray, y: int, gradients: Floats) -> None:
+    """Fill the three rows of `gradients`: along x, along y, and the cutoff for their length."""
+    above, row, below = image[max(y - 1, 0)], image[y], image[min(y + 1, len(image) - 1)]
+    for x in range(len(row) - 2):
+        along_x = np.float32(row[x + 2]) - np.float32(row[x])
+        along_y = np.float32(below[x + 1]) - np.float32(above[x + 1])
+        gradients[0, x + 1] = along_x
+        gradients[1, x + 1] = along_y
+        gradients[2, x + 1] = np.float32(_CUTOFF) * np.sqrt(along_x**2 + along_y**2)
+
+
+@kernel
+def edge_at(gradients: Floats, x: int) -> Floats:
+    along_x = spread(gradients[0, x]) * load(_DIRECTIONS, 0) - spread(gradients[2, x])
+    edge: Floats = rectify(along_x + spread(gradients[1, x]) * load(_DIRECTIONS, LANES))
+    return edge
+
+
+@kernel
+def integrate(image: Gray) -> Floats:
+    """Sums of the channels above and left of each pixel corner: (height + 1, width + 1, 8).
+
+    With them a cell of any size costs four look-ups, so all levels share one pass.
+    """
+    height, width = image.shape
+    sums = np.empty((height + 1, width + 1, LANES), np.float32)
+    gradients = np.zeros((3, width), np.float32)
+    stride = (width + 1) * LANES
+    for x in range(width + 1):
+        store(sums, x * LANES, spread(0))
+    for y in range(height):
+        row_gradients(image, y, gradients)
+        running = spread(0)
+        store(sums, (y + 1) * stride, running)
+        for x in range(width):
+            running = running + edge_at(gradients, x)
+            above = y * stride + (x + 1) * LANES
+            store(sums, above + stride, running + load(sums, above))
+    return sums

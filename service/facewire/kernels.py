@@ -1,0 +1,100 @@
+"""How kernels are compiled, and eight floats at a time for those that the compiler leaves scalar.
+
+numba unrolls a loop of eight before it can vectorise it, so such loops are written on `Lanes`.
+LLVM maps them to whatever vector unit the processor has. No load or store checks its bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 8
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Not "nnan" or "ninf": kernels must be able to test for them.
+_FAST = {"contract", "reassoc", "arcp", "nsz", "afn"}
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and run without the GIL."""
+    compile_ = numba.njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+    return cast(Function, compile_(function))
+
+
+class Lanes(numba.types.Type):  # type: ignore[misc]
+    """Eight float32 values, with +, − and ×."""
+
+
+_lanes = Lanes("Lanes")
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+
+
+def _call(builder: Any, name: str, returns: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(returns, [arg.type for arg in args])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, args, fastmath=("fast",))
+
+
+def _load(typing: Any, array: Any, index: Any) -> Any:
+    """Lanes from a contiguous float32 array, starting at a flat index."""
+    return _lanes(array, numba.intp), lambda c, b, s, a: b.load(_address(c, b, s, a), align=4)
+
+
+def _store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=4)
+
+    return numba.void(array, numba.intp, value), emit
+
+
+def _spread(typing: Any, value: Any) -> Any:
+    """One number in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.insert_element(_VECTOR(None), args[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    return _lanes(numba.float32), emit
+
+
+def _rectify(typing: Any, value: Any) -> Any:
+    """Negative lanes become 0."""
+    return _lanes(value), lambda c, b, s, a: _call(b, "maxnum", _VECTOR, a[0], _VECTOR(None))
+
+
+def _root(typing: Any, value: Any) -> Any:
+    return _lanes(value), lambda c, b, s, a: _call(b, "sqrt", _VECTOR, a[0])
+
+
+def _total(typing: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(0), args[0])
+
+    return numba.float32(value), emit
+
+
+def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
+    def typed(typing: Any, left: Any, right: Any) -> Any:
+        return _lanes(left, right), lambda c, b, s, a: getattr(b, instruction)(*a, flags=["fast"])
+
+    apply = intrinsic(typed)
+    overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _lanes else None)
+
+
+load, store, spread, rectify, root, total = map(
+    intrinsic, (_load, _store, _spread, _rectify, _root, _total)
+)
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")

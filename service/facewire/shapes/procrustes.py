@@ -1,0 +1,72 @@
+"""Similarity transforms between shapes, with points as complex numbers x + iy."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facewire.kernels import kernel
+from facewire.types import Doubles, Points, Shapes
+
+
+class Similarity(NamedTuple):
+    """Takes z to turn·z + shift; the size of `turn` is the scale."""
+
+    turn: complex
+    shift: complex
+
+    def inverse(self) -> "Similarity":
+        return Similarity(1 / self.turn, -self.shift / self.turn)
+
+    def after(self, first: "Similarity") -> "Similarity":
+        return Similarity(self.turn * first.turn, self.turn * first.shift + self.shift)
+
+    def __call__(self, points: Points) -> Points:
+        return transform(points, self.turn, self.shift)
+
+    def matrix(self) -> Doubles:
+        """As OpenCV's 2 × 3 affine matrix."""
+        turn, shift = self
+        return np.array(((turn.real, -turn.imag, shift.real), (turn.imag, turn.real, shift.imag)))
+
+
+@kernel
+def transform(points: Points, turn: complex, shift: complex) -> Points:
+    moved = np.empty_like(points)
+    for i in range(len(points)):
+        z = turn * complex(points[i, 0], points[i, 1]) + shift
+        moved[i, 0], moved[i, 1] = z.real, z.imag
+    return moved
+
+
+@kernel
+def best_fit(source: Points, target: Points) -> tuple[complex, complex]:
+    """The turn and shift that bring `source` nearest to `target`."""
+    source_sum, target_sum, cross, power = 0j, 0j, 0j, 0.0
+    for i in range(len(source)):
+        z, w = complex(source[i, 0], source[i, 1]), complex(target[i, 0], target[i, 1])
+        source_sum += z
+        target_sum += w
+        cross += z.conjugate() * w
+        power += z.real**2 + z.imag**2
+    centre = source_sum * (1 / len(source))
+    spread = power - (centre.conjugate() * source_sum).real
+    turn = (cross - centre.conjugate() * target_sum) * (1 / spread) if spread > 1e-12 else 1 + 0j
+    return turn, target_sum * (1 / len(source)) - turn * centre
+
+
+def align(source: Points, target: Points) -> Similarity:
+    return Similarity(*best_fit(source, target))
+
+
+def to_tangent(shape: Points, reference: Points) -> Points:
+    """Undo the reference's best fit to `shape`: what is left lies in its tangent plane."""
+    return align(reference, shape).inverse()(shape)
+
+
+def mean_shape(shapes: Shapes) -> Points:
+    """Generalised Procrustes analysis: centred, of unit length, and upright as the shapes are."""
+    mean: Points = (shapes - shapes.mean(axis=1, keepdims=True)).mean(axis=0)
+    for _ in range(3):
+        mean = np.mean([to_tangent(shape, mean) for shape in shapes], axis=0)
+        mean /= np.linalg.norm(mean)
+    return mean

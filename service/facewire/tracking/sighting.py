@@ -1,0 +1,76 @@
+"""Looking for one face near a start, with the boosted hierarchy, and judging what is found."""
+
+import math
+from typing import NamedTuple
+
+from facewire.boosted.hierarchy import Hierarchy
+from facewire.shapes.clusters import ShapeClusters
+from facewire.shapes.patch import PATCH_TO_UNIT
+from facewire.shapes.procrustes import Similarity
+from facewire.tracking.frame import Frame
+from facewire.types import Floats, Gray, Points
+
+START_MODES = 4  # so few that a start carries none of the last frame's mistakes
+_MIRROR_SLACK_DEG = 12.0
+_LEAST_UNIT_PX = 8.0
+
+
+class Sighting(NamedTuple):
+    points_px: Points
+    clear: Floats  # each point's chance of having no other thing in front
+    facing: Floats  # and of not being hidden by the head itself; may stray past 0 and 1
+    expression_cues: Floats
+    confidence: float
+    placement: Similarity  # of a face of unit size, in the frame
+    yaw_deg: float  # from the line of sight
+    patch: Gray
+    to_frame: Similarity  # from the patch
+    mirrored: bool
+
+    @property
+    def drift(self) -> float:
+        """How far from its start the face was found, in face units."""
+        moved = self.to_frame.after(PATCH_TO_UNIT.inverse()).inverse().after(self.placement)
+        return abs(moved.shift) + abs(moved.turn - 1)
+
+
+def sight(
+    clusters: ShapeClusters, hierarchy: Hierarchy, frame: Frame, near_px: Points, mirrored: bool
+) -> Sighting | None:
+    """None where no face could be. `mirrored` is kept while it can be, as a change shows a seam."""
+    start_px = clusters.constrain(near_px, START_MODES)
+    placement, yaw_deg = hierarchy.compass.read(start_px)
+    if not in_view(placement, frame):
+        return None
+    mirrored = mirrored if abs(yaw_deg) < _MIRROR_SLACK_DEG else yaw_deg < 0
+    to_frame = placement.after(PATCH_TO_UNIT)
+    patch = frame.cut(to_frame)
+    fit = hierarchy.fit(patch, to_frame.inverse()(start_px), mirrored)
+    points_px, count = to_frame(fit.shape), len(near_px)
+    placement, yaw_deg = hierarchy.compass.read(points_px)
+    if not in_view(placement, frame):
+        return None
+    confidence = (1 + math.tanh(fit.cues.item(-1) / 2)) / 2
+    facing, cues = fit.cues[:count], fit.cues[count:-1]
+    return Sighting(
+        points_px,
+        fit.clear,
+        facing,
+        cues,
+        confidence,
+        placement,
+        yaw_deg,
+        patch,
+        to_frame,
+        mirrored,
+    )
+
+
+def in_view(placement: Similarity, frame: Frame) -> bool:
+    """False for a NaN too."""
+    unit_px, middle = abs(placement.turn), placement.shift
+    return (
+        _LEAST_UNIT_PX < unit_px < 2 * max(frame.width, frame.height)
+        and 0 <= middle.real < frame.width
+        and 0 <= middle.imag < frame.height
+    )

@@ -1,0 +1,1 @@
+"""How the bundled generic model is made, from photographs and rendered heads."""

@@ -1,0 +1,66 @@
+"""Learning the 3D mask from the training heads."""
+
+import numpy as np
+from scipy.spatial import Delaunay
+
+from facewire.mask.model import Mask
+from facewire.shapes.scheme import IBUG68
+from facewire.training.generic.heads import EYE_CORNERS, FACE_VERTICES, Heads
+from facewire.training.generic.stills import JAW
+from facewire.training.shape_model import principal_modes
+from facewire.types import Floats, Indices
+
+CHANNELS = (
+    *("browDownLeft", "browDownRight", "browInnerUp", "browOuterUpLeft", "browOuterUpRight"),
+    *("eyeBlinkLeft", "eyeBlinkRight", "jawOpen", "mouthFrownLeft", "mouthFrownRight"),
+    *("mouthFunnel", "mouthLeft", "mouthPucker", "mouthRight", "mouthSmileLeft", "mouthSmileRight"),
+)
+TRAITS = 26
+# Skin that fills out the surface, as x and y in cm; each has a twin across the nose.
+_FILLERS_CM = (
+    (1.6, -8.2),
+    (4.4, -7.8),
+    (6.2, -5.8),
+    (2.2, -1.6),
+    (4.8, -1),
+    (4.2, 1.6),
+    (4, 4),
+    (1.4, 5.8),
+)
+
+
+def fit_mask(heads: Heads) -> Mask:
+    vertices = np.r_[heads.landmarks, _fillers(heads.mean_cm[:FACE_VERTICES])]
+    people_mm = 10 * heads.vertices_cm[:, vertices].transpose(0, 2, 1)
+    people_mm -= people_mm.mean(axis=2, keepdims=True)
+    rest_mm = people_mm.mean(axis=0)
+    modes, sigmas = principal_modes(people_mm.reshape(len(people_mm), -1), TRAITS)
+    traits_mm = (modes * sigmas[:, None]).reshape(TRAITS, 3, -1)
+    channels = [heads.channels.index(name) for name in CHANNELS]
+    movements_mm = 10 * heads.offsets_cm[channels][:, vertices].transpose(0, 2, 1)
+    on_skin = np.ones(len(IBUG68), np.float32)
+    on_skin[JAW] = 0
+    return Mask(
+        np.ascontiguousarray(rest_mm),
+        np.ascontiguousarray(np.concatenate([movements_mm, traits_mm])),
+        CHANNELS,
+        _triangles(rest_mm),
+        EYE_CORNERS,
+        on_skin,
+        np.where(on_skin, 0.012, 0.05).astype(np.float32),
+        np.full(len(CHANNELS), 0.1, np.float32),
+    )
+
+
+def _fillers(skin_cm: Floats) -> Indices:
+    spots = np.array([(side * x, y) for x, y in _FILLERS_CM for side in (-1, 1)])
+    misses = np.linalg.norm(skin_cm[:, None, :2] - spots, axis=2) + 0.05 * skin_cm[:, 2:]
+    return np.asarray(misses.argmin(axis=0), np.int32)
+
+
+def _triangles(rest_mm: Floats) -> Indices:
+    """Joined as seen from the front, with the eyes and the mouth left open."""
+    triangles = Delaunay(rest_mm[:2].T).simplices
+    for opening in ("eye_left", "eye_right", "mouth"):
+        triangles = triangles[~np.isin(triangles, IBUG68.select(opening)).all(axis=1)]
+    return np.asarray(triangles, np.int32)
