@@ -1,0 +1,66 @@
+"""The evaluation data beside the checkout: its standard cases, and its scorer."""
+
+import os
+import runpy
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from facewire import Result
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+CACHE = ROOT / ".cache"
+HEADS = (140, 141, 143, 172)
+FOCAL_PX = 600.0
+_OPTIONS = {
+    "wide": [],
+    "midway": ["--skip", "35"],
+    "hand": ["--hand", "--max-yaw", "45"],
+    "still": ["--still", "--frames", "120"],
+    "enrol": [],
+}
+
+
+def case(name: str, head: int) -> Path:
+    """A rendered clip, with its truth beside it; made on first use, which takes 20 seconds."""
+    clip = CACHE / "cases" / f"{name}-{head}.mp4"
+    if not clip.with_suffix(".npz").exists():  # the truth is written last
+        clip.parent.mkdir(parents=True, exist_ok=True)
+        seed = head + 1000 * (name == "enrol")
+        command = [SHARED / "tools/render_head.py", SHARED / f"data/heads/{head}.npz", clip]
+        subprocess.run([sys.executable, *command, f"--seed={seed}", *_OPTIONS[name]], check=True)
+    return clip
+
+
+def real_clips() -> list[Path]:
+    """The ten model-labelled clips."""
+    files = sorted((SHARED / "data/clips").iterdir())
+    return [clip for clip in files if clip.suffix != ".npz" and clip.with_suffix(".npz") in files]
+
+
+def score(results: Path | Iterable[Result], truth: Path, **options: object) -> dict[str, float]:
+    """The scorer's figures for a JSON Lines file or for results; `truth` may be the clip's path."""
+    scorer = runpy.run_path(str(SHARED / "tools/score.py"))["score"]
+    if isinstance(results, Path):
+        return scorer(results, truth.with_suffix(".npz"), **options)
+    with tempfile.TemporaryDirectory() as folder:
+        lines = Path(folder) / "results.jsonl"
+        lines.write_bytes(b"\n".join(result.to_json() for result in results))
+        return scorer(lines, truth.with_suffix(".npz"), **options)
+
+
+def peers_python() -> Path:
+    """The peers need an environment of their own, on Python 3.11; it is made on first use."""
+    folder = CACHE / "peers"
+    python = folder / "bin/python"
+    if not (folder / "ready").exists():
+        subprocess.run(
+            [os.environ.get("PEERS_BASE", "python3.11"), "-m", "venv", folder], check=True
+        )
+        needs = SHARED / "tools/peers-requirements.txt"
+        subprocess.run([python, "-m", "pip", "install", "-q", "-r", needs], check=True)
+        (folder / "ready").touch()
+    return python
