@@ -45,6 +45,7 @@ def serving(data, *flags, port=None, **settings):
     """Run a server on the folder `data`; `token="x"` sets FACEWIRE_TOKEN, and so on."""
     port = port or free_port()
     scheme = "https" if "--tls-cert" in flags else "http"
+    settings = {"nice": 0} | settings  # or jobs starve on a busy machine
     variables = {f"FACEWIRE_{name.upper()}": str(value) for name, value in settings.items()}
     command = [*FACEWIRE, "serve", "--port", str(port), "--data", str(data), *map(str, flags)]
     log = data.with_name(f"{data.name}-{port}.log")

@@ -63,9 +63,9 @@ def test_pictures_made_to_be_slow_are_refused():
     plain, progressive = KINDS[0], KINDS[2]
     last_scan = progressive[progressive.rfind(b"\xff\xda") : -2]
     with pytest.raises(TooLargeError, match="scans"):
-        decode_picture(progressive[:-2] + last_scan * 200 + progressive[-2:])
+        decode_picture(progressive[:-2] + last_scan * 1000 + progressive[-2:])
     with pytest.raises(InputError, match="expected a JPEG"):
-        decode_picture(plain[:2] + b"\xff" * 1_000_000 + plain[2:])
+        decode_picture(plain[:2] + b"\xff" * 1_000_000)
 
 
 @settings(max_examples=500, derandomize=True, deadline=None)

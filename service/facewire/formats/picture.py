@@ -6,6 +6,7 @@ from io import BytesIO
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
@@ -16,7 +17,9 @@ from facewire.types import Image
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
 MAX_PIXELS = 64_000_000
-_MAX_JPEG_SCANS = 100  # encoders write about ten, and each is a pass over the whole picture
+# Each scan is a pass over the whole picture. Encoders write about ten, but the two bytes that start
+# one also turn up by chance, once in 64 KiB, in the video that a phone appends to a photo.
+_MAX_JPEG_SCANS = 1000
 
 
 class _Header(BytesIO):
@@ -37,7 +40,7 @@ class Picture:
 
     data: bytes
     pixels: int
-    is_plain_jpeg: bool  # not progressive: by far the quickest kind to decode
+    is_plain_jpeg: bool  # of one scan: by far the quickest kind to decode
 
     def decode(self, colour: bool = False) -> Image:
         """Grey, or BGR with `colour`; EXIF rotation is applied."""
@@ -54,17 +57,23 @@ def check_size(width: int, height: int, max_pixels: int = MAX_PIXELS) -> None:
 
 
 def open_picture(data: bytes, max_pixels: int = MAX_PIXELS) -> Picture:
+    scans = data.count(b"\xff\xda") if data.startswith(b"\xff\xd8") else 0
+    if scans > _MAX_JPEG_SCANS:
+        raise TooLargeError(f"the JPEG has more than the limit of {_MAX_JPEG_SCANS} scans")
+    width, height = _stated_size(data)
+    check_size(width, height, max_pixels)
+    return Picture(data, width * height, scans == 1)
+
+
+def _stated_size(data: bytes) -> tuple[int, int]:
+    try:  # on a small frame, Pillow takes longer over the header than the decoding does
+        height, width, _, _ = simplejpeg.decode_jpeg_header(data, strict=False)
+        return width, height
+    except (ValueError, KeyError):
+        pass
     for kind in (JpegImageFile, PngImageFile, WebPImageFile, BmpImageFile):
-        try:
-            header = kind(_Header(data))
-        except (SyntaxError, OSError, ValueError):  # SyntaxError is Pillow's "not my format"
-            continue
-        check_size(*header.size, max_pixels)
-        progressive = "progressive" in header.info
-        if progressive and data.count(b"\xff\xda") > _MAX_JPEG_SCANS:
-            raise TooLargeError(f"the JPEG has more than the limit of {_MAX_JPEG_SCANS} scans")
-        plain_jpeg = kind is JpegImageFile and not progressive
-        return Picture(data, header.width * header.height, plain_jpeg)
+        with suppress(SyntaxError, OSError, ValueError):  # SyntaxError is "not my format"
+            return kind(_Header(data)).size
     raise InputError("expected a JPEG, PNG, WebP or BMP picture")
 
 

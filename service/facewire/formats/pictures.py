@@ -6,7 +6,8 @@ from pathlib import Path
 
 from facewire.errors import InputError
 from facewire.formats.picture import SUFFIXES, decode_picture
-from facewire.formats.video import FRAME_MS, Frame
+from facewire.formats.video import Frame
+from facewire.tracking.tracker import FRAME_MS
 from facewire.types import Progress
 
 # Pictures that cannot be decoded are listed too, so that they are reported and not passed over.

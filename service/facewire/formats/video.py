@@ -15,10 +15,10 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from facewire.errors import InputError
 from facewire.formats.picture import check_size
+from facewire.tracking.tracker import FRAME_MS
 from facewire.types import Image, Progress
 
 MAX_VIDEO_PIXELS = 8192 * 4320
-FRAME_MS = 1000 / 30  # for frames that have no time of their own
 
 _OPTIONS = {
     # Without these two, a playlist that poses as a video could read other files, or URLs.
@@ -148,7 +148,7 @@ def _upright(frame: av.VideoFrame, colour: bool, converter: VideoReformatter) ->
 def _luma(frame: av.VideoFrame) -> Image:
     """The same as FFmpeg's conversion to grey, in a seventh of the time."""
     plane = frame.planes[0]
-    luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
+    luma = np.asarray(plane, np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
     if frame.color_range == ColorRange.JPEG:
         return luma.copy()  # the decoder still needs its own
     gain = 255 / 219  # limited range runs from 16 to 235

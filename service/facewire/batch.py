@@ -1,0 +1,59 @@
+"""Track a whole file into result files; the command line and the track job both run this."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from facewire.errors import InputError
+from facewire.formats.jsonl import jsonl_writer
+from facewire.formats.openface import openface_writer
+from facewire.formats.overlay import overlay_writer
+from facewire.formats.pictures import is_picture, read_pictures
+from facewire.formats.video import read_frames
+from facewire.tracker import Tracker
+from facewire.types import Progress
+
+WRITERS = {".jsonl": jsonl_writer, ".csv": openface_writer, ".mp4": overlay_writer}
+
+
+class Counts(NamedTuple):
+    frames: int
+    frames_with_face: int
+
+
+def track_file(
+    source: Path, outs: Sequence[Path], tracker: Tracker, progress: Progress | None = None
+) -> Counts:
+    """`source` is a video, a picture or a folder of pictures; each out's suffix picks its format.
+
+    If the source turns out to be damaged, the results so far are kept, and InputError is raised.
+    """
+    for out in outs:
+        _check_out(out, source)
+    writers = [(WRITERS[out.suffix.lower()], out) for out in outs]
+    colour = any(writer is overlay_writer for writer, _ in writers)
+    read = read_pictures if source.is_dir() or is_picture(source) else read_frames
+    frames = read(source, colour, progress)
+    first = next(frames)  # a source that cannot be read must not wipe an earlier result
+    count = with_face = 0
+    with ExitStack() as stack:
+        writes = [stack.enter_context(writer(out, tracker.model)) for writer, out in writers]
+        for frame in chain([first], frames):
+            if frame.source:
+                tracker.reset()
+            result = tracker.update(frame.image, frame.time_ms)
+            result.frame = frame.index
+            for write in writes:
+                write(frame, result)
+            count += 1
+            with_face += bool(result.faces)
+    return Counts(count, with_face)
+
+
+def _check_out(out: Path, source: Path) -> None:
+    if out.suffix.lower() not in WRITERS:
+        raise InputError(f"expected an output that ends in {', '.join(WRITERS)}; got {out.name}")
+    if out.exists() and out.samefile(source):
+        raise InputError(f"{out} is the input, and would be overwritten")

@@ -1,0 +1,51 @@
+"""The Virtual Motion Capture protocol, which avatar programs listen to: OSC over UDP."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
+from pythonosc.osc_message import OscMessage
+from pythonosc.osc_message_builder import build_msg
+from scipy.spatial.transform import Rotation
+
+from facewire.formats.rotation import rotation_matrix
+from facewire.tracking.result import Face, Result
+
+PORT = 39539
+# Receivers apply a bone's position too, and zero would sink the head into the neck.
+_HEAD_ABOVE_NECK_M = (0.0, 0.08, 0.0)
+# Every VRM avatar has these presets; only some have ARKit's shapes.
+_PRESETS = {
+    "A": ("jawOpen",),
+    "U": ("mouthPucker",),
+    "O": ("mouthFunnel",),
+    "Blink_L": ("eyeBlinkLeft",),
+    "Blink_R": ("eyeBlinkRight",),
+    "Joy": ("mouthSmileLeft", "mouthSmileRight"),
+}
+
+
+def vmc_packet(result: Result) -> bytes:
+    """One bundle a frame. With no face it holds only the signs of life."""
+    bundle = OscBundleBuilder(IMMEDIATELY)
+    bundle.add_content(build_msg("/VMC/Ext/OK", [1]))
+    bundle.add_content(build_msg("/VMC/Ext/T", [result.time_ms / 1000]))
+    for message in _face_messages(result.faces[0]) if result.faces else ():
+        bundle.add_content(message)
+    return bundle.build().dgram
+
+
+def _face_messages(face: Face) -> Iterator[OscMessage]:
+    if face.pose:
+        # Unity's three axes are all opposite to the camera's, which leaves a rotation as it is.
+        turn = Rotation.from_matrix(rotation_matrix(face.pose)).as_quat().tolist()
+        yield build_msg("/VMC/Ext/Bone/Pos", ["Head", *_HEAD_ABOVE_NECK_M, *turn])
+    if shapes := face.expression:
+        presets = {
+            preset: fmean(shapes[name] for name in names)
+            for preset, names in _PRESETS.items()
+            if shapes.keys() >= set(names)
+        }
+        for name, value in (shapes | presets).items():
+            yield build_msg("/VMC/Ext/Blend/Val", [name, float(value)])
+        yield build_msg("/VMC/Ext/Blend/Apply", [])

@@ -1,0 +1,63 @@
+import socket
+import struct
+import time
+
+import numpy as np
+import pytest
+from pythonosc.osc_bundle import OscBundle
+from scipy.spatial.transform import Rotation
+
+from facewire import Tracker
+from facewire.formats.video import read_frames
+from tests.videos import write_video
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory, portrait):
+    """A frame with a face, and two seconds later one without."""
+    path = tmp_path_factory.mktemp("bridge") / "a.mp4"
+    return write_video(path, [portrait, 0 * portrait], times_ms=[0, 2000])
+
+
+@pytest.fixture
+def bridge(run_facewire, video):
+    """Run the bridge to a listener of our own, and give the packets that came."""
+
+    def run(count, *flags):
+        with socket.socket(type=socket.SOCK_DGRAM) as listener:
+            listener.bind(("127.0.0.1", 0))
+            listener.settimeout(5)
+            start_s = time.monotonic()
+            done = run_facewire("bridge", video, "--port", listener.getsockname()[1], *flags)
+            assert done.returncode == 0 and time.monotonic() - start_s > 2, done.stderr
+            return [listener.recv(65536) for _ in range(count)]
+
+    return run
+
+
+def test_opentrack_gets_centimetres_and_degrees(bridge, video):
+    (packet,) = bridge(1, "--to", "opentrack", "--mirror")
+    pose = Tracker().update(next(read_frames(video)).image[:, ::-1]).faces[0].pose
+    expected = [*pose.position_mm / 10, pose.yaw, pose.pitch, pose.roll]
+    assert struct.unpack("<6d", packet) == pytest.approx(expected)
+
+
+def test_vmc_gets_the_head_the_shapes_and_signs_of_life(bridge, video):
+    seen, unseen = (list(OscBundle(packet)) for packet in bridge(2))
+    assert [(m.address, m.params) for m in unseen] == [("/VMC/Ext/OK", [1]), ("/VMC/Ext/T", [2])]
+    _, _, bone, *values, apply = seen
+    (face,) = Tracker().update(next(read_frames(video)).image).faces
+    turn = Rotation.from_euler("YXZ", [-face.pose.yaw, -face.pose.pitch, face.pose.roll], True)
+    assert (bone.address, bone.params[0]) == ("/VMC/Ext/Bone/Pos", "Head")
+    assert np.allclose(Rotation.from_quat(bone.params[4:]).as_matrix(), turn.as_matrix(), atol=1e-5)
+    assert {value.address for value in values} == {"/VMC/Ext/Blend/Val"}
+    shapes = dict(value.params for value in values)
+    assert {name: shapes[name] for name in face.expression} == pytest.approx(face.expression)
+    assert shapes["Blink_L"] == shapes["eyeBlinkLeft"] and apply.address == "/VMC/Ext/Blend/Apply"
+
+
+def test_a_missing_camera_is_named(run_facewire):
+    with socket.socket(type=socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        run = run_facewire("bridge", 99, "--port", listener.getsockname()[1])
+    assert run.returncode == 1 and "camera 99" in run.stderr
