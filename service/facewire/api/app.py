@@ -1,30 +1,80 @@
 """The service, put together."""
 
-from fastapi import FastAPI
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+from fastapi import APIRouter, FastAPI, HTTPException, Request
+from fastapi.middleware import Middleware
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from facewire.api import errors
+from facewire.api import data, errors, landmarks, metrics, tokens, track
+from facewire.api.guard import Guard
+from facewire.api.responses import Finisher
+from facewire.api.service import Service
 from facewire.api.settings import Settings
 from facewire.assets import WEB_FOLDER
+from facewire.jobs.client import Jobs
+from facewire.store.folder import DataFolder
+
+MAX_BODY_BYTES = 2**20  # routes that take a file have limits of their own
+
+router = APIRouter(tags=["operation"])
 
 
-def create_app(settings: Settings | None = None) -> FastAPI:
-    app = FastAPI(
+@router.get("/", include_in_schema=False)
+async def studio() -> FileResponse:
+    return FileResponse(WEB_FOLDER / "studio" / "index.html")
+
+
+@router.get("/healthz")
+async def check_health(request: Request) -> dict[str, str]:
+    """200 once frames can be tracked, and 503 while the kernels compile."""
+    compiled = request.app.state.service.compiled
+    if not compiled.done():
+        raise HTTPException(503, "the kernels are being compiled")
+    compiled.result()
+    return {"status": "ok"}
+
+
+def create_app(settings: Settings) -> FastAPI:
+    folder = DataFolder(settings.data)
+    jobs = Jobs(folder, settings.database_url)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.service = Service(folder, settings.max_streams)
+        with closing(jobs):
+            yield
+
+    app = FastAPIOffline(  # FastAPI's own /docs would load its scripts from another site
         title="facewire",
         version="1",
+        description="Frames are streamed to the WebSocket `/v1/track`, which OpenAPI cannot show.",
+        redoc_url=None,
+        lifespan=lifespan,
+        middleware=_middleware(settings),
         exception_handlers=dict.fromkeys(errors.HANDLED, errors.answer_error),
+        responses={"4XX": {"model": errors.Problem, "description": "Refused"}},
         telemetry={"auto_configure": False},
     )
-    app.state.settings = settings or Settings()
-    app.mount("/static", StaticFiles(directory=WEB_FOLDER, check_dir=False))
-
-    @app.get("/", include_in_schema=False)
-    async def studio() -> FileResponse:
-        return FileResponse(WEB_FOLDER / "studio" / "index.html")
-
-    @app.get("/healthz")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
-
+    app.state.settings = settings
+    for routes in (track.router, landmarks.router, tokens.router, router, metrics.router):
+        app.include_router(routes)
+    data.mount(app, jobs)
+    app.mount("/static", StaticFiles(directory=WEB_FOLDER))
     return app
+
+
+def _middleware(settings: Settings) -> list[Middleware]:
+    """Outermost first. CORS comes before the guard, since a preflight carries no token."""
+    origins = settings.allowed_origins
+    return [
+        Middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"]),
+        Middleware(Finisher),
+        Middleware(Guard, settings),
+        Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES),
+    ]

@@ -10,8 +10,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
+from starlette.requests import ClientDisconnect
+from starlette.types import Scope
 
-from facewire.errors import BusyError, InputError, NotFoundError, TooLargeError
+from facewire.errors import BusyError, InputError, NotFoundError, TooLargeError, UnavailableError
 
 _STATUSES: dict[type, int] = {NotFoundError: 404, TooLargeError: 413, BusyError: 429}
 # Python renames some statuses from one version to the next; our codes must not change with it.
@@ -31,20 +34,31 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None)
 def describe(errors: Sequence[Mapping[str, Any]]) -> str:
     """The first of pydantic's errors, in one line and without the value, which may be a secret."""
     place = ".".join(map(str, errors[0]["loc"]))
-    return f"{place}: {errors[0]['msg']}" if place else str(errors[0]["msg"])
+    cause: str = errors[0]["msg"].removeprefix("Value error, ")
+    return f"{place}: {cause}" if place else cause
 
 
-async def answer_error(_: Request, error: Exception) -> JSONResponse:
+def body_too_large(scope: Scope) -> JSONResponse:
+    return refusal(413, f"the body is over the limit of {scope[MAX_BODY_SIZE_SCOPE_KEY]:,} bytes")
+
+
+async def answer_error(request: Request, error: Exception) -> JSONResponse:
     match error:
+        case HTTPException(status_code=413):
+            return body_too_large(request.scope)
+        case ClientDisconnect():
+            return refusal(400, "the request was broken off")
         case HTTPException():
             return refusal(error.status_code, error.detail, error.headers)
         case RequestValidationError():
             return refusal(422, describe(error.errors()))
         case InputError():
             return refusal(_STATUSES.get(type(error), 422), str(error))
+        case UnavailableError():
+            return refusal(503, str(error))
         case OSError(errno=errno.ENOSPC | errno.EDQUOT):
             return refusal(507, "the server's disk is full")
     raise error
 
 
-HANDLED = (HTTPException, RequestValidationError, InputError, OSError)
+HANDLED = (HTTPException, ClientDisconnect, RequestValidationError, InputError, OSError)

@@ -19,13 +19,13 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="FACEWIRE_", env_ignore_empty=True, frozen=True)
 
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: int = Field(default=8000, ge=0, le=65535)
     data: Path = Path("facewire-data")
     database_url: str | None = None
-    workers: int = Field(1, ge=1)
+    workers: int = Field(default=1, ge=1)
     job_worker: bool = True
-    max_streams: int = Field(100, ge=1)  # for each of `workers`
-    idle_s: float = Field(60, gt=0, le=86_400)
+    max_streams: int = Field(default=100, ge=1)  # for each of `workers`
+    idle_s: float = Field(default=60, gt=0, le=86_400)
     token: SecretStr | None = None
     allowed_hosts: Names = Field(default_factory=list, validate_default=False)
     allowed_origins: Names = Field(default_factory=list, validate_default=False)

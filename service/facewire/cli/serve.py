@@ -1,13 +1,42 @@
 """`facewire serve`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from facewire.errors import InputError
 
 
-def serve(host: str = "127.0.0.1", port: int = 8000, data: Path = Path("facewire-data")) -> None:
-    """Serve the API and the studio."""
-    import uvicorn
+def serve(
+    context: Context,
+    host: Annotated[str | None, Option(show_default="127.0.0.1")] = None,
+    port: Annotated[int | None, Option(show_default="8000")] = None,
+    data: Annotated[Path | None, Option(show_default="facewire-data")] = None,
+    workers: Annotated[int | None, Option(help="API processes, one a core.")] = None,
+    max_streams: Annotated[int | None, Option(help="For each API process.")] = None,
+    idle_s: Annotated[float | None, Option(help="When a silent socket is closed.")] = None,
+    job_worker: Annotated[bool | None, Option(help="Run a job worker too.")] = None,
+    allowed_hosts: Annotated[str | None, Option(help="Host names, with commas between.")] = None,
+    allowed_origins: Annotated[str | None, Option(help="Other sites whose pages may call.")] = None,
+    tls_cert: Annotated[Path | None, Option(help="A PEM certificate, to serve HTTPS.")] = None,
+    tls_key: Annotated[Path | None, Option(help="Its private key.")] = None,
+    log_level: Annotated[str | None, Option(help="debug, info, warning or error.")] = None,
+) -> None:
+    """Serve the API and the studio, with one job worker.
 
-    from facewire.api.app import create_app
+    Each option is also a variable, such as FACEWIRE_PORT. Secrets are variables only:
+    FACEWIRE_TOKEN, which any host beyond loopback needs, and FACEWIRE_DATABASE_URL.
+    """
+    from pydantic import ValidationError
+
+    from facewire.api.errors import describe
+    from facewire.api.server import run_server
     from facewire.api.settings import Settings
 
-    uvicorn.run(create_app(Settings(data=data)), host=host, port=port)
+    given = {name: value for name, value in context.params.items() if value is not None}
+    try:
+        settings = Settings(**given)
+    except ValidationError as error:
+        raise InputError(describe(error.errors())) from None
+    run_server(settings)

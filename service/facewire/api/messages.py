@@ -1,0 +1,131 @@
+"""What a client may send on the socket, checked where it enters."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from facewire.api.errors import describe
+from facewire.errors import InputError
+from facewire.formats.picture import Picture, check_size, open_picture
+from facewire.tracking.crop import Crop
+from facewire.tracking.tracker import MAX_FACES
+from facewire.types import Gray
+
+MAX_MESSAGE_BYTES = 16 * 2**20
+MAX_FRAME_PIXELS = 9_000_000  # 4096 × 2160 fits
+MAX_JSON_BYTES = 32 * 2**10
+_MAX_SIDE_PX = 65_535
+# Up to here a frame decodes in a millisecond or two, if it is raw or a plain JPEG.
+_LIGHT_PIXELS, _LIGHT_JPEG_BYTES = 1280 * 720, 200_000
+
+_Offset = Annotated[int, Field(ge=0, le=_MAX_SIDE_PX)]
+_Length = Annotated[int, Field(ge=1, le=_MAX_SIDE_PX)]
+_Coordinate = Annotated[float, Field(ge=-_MAX_SIDE_PX, le=_MAX_SIDE_PX)]
+
+
+class PictureOptions(BaseModel, extra="forbid", allow_inf_nan=False):
+    model: str = "generic"
+    max_faces: int = Field(default=1, ge=1, le=MAX_FACES)
+    focal_px: float | None = Field(default=None, gt=0)
+    mask: bool = False
+
+
+class StreamOptions(PictureOptions):
+    mode: Literal["live", "every"] = "live"
+    smoothing: bool = True
+
+
+class Reset(BaseModel):
+    type: Literal["reset"]
+    points: list[tuple[_Coordinate, _Coordinate]] | None = None
+
+
+class Neutral(BaseModel):
+    type: Literal["neutral"]
+
+
+class Auth(BaseModel):
+    type: Literal["auth"]
+    token: str
+
+
+class _SentCrop(BaseModel):
+    x: _Offset
+    y: _Offset
+    width: _Length
+    height: _Length
+    scale: float = Field(gt=0, le=16)
+
+
+class _Header(BaseModel, allow_inf_nan=False):
+    time_ms: float | None = None
+    raw: tuple[_Length, _Length] | None = None
+    crop: _SentCrop | None = None
+
+
+Command = Reset | Neutral | Auth
+_COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="type")])
+_NO_HEADER = _Header()
+
+
+@dataclass(slots=True)
+class SentFrame:
+    content: Picture | Gray
+    time_ms: float | None
+    crop: Crop | None
+
+    @property
+    def is_light(self) -> bool:
+        picture = self.content
+        if not isinstance(picture, Picture):
+            return picture.size <= _LIGHT_PIXELS
+        small = picture.pixels <= _LIGHT_PIXELS and len(picture.data) <= _LIGHT_JPEG_BYTES
+        return small and picture.is_plain_jpeg
+
+    def decode(self) -> Gray:
+        image = self.content.decode() if isinstance(self.content, Picture) else self.content
+        if crop := self.crop:
+            height, width = image.shape
+            wanted = crop.width * crop.scale, crop.height * crop.scale
+            if abs(width - wanted[0]) > 1 or abs(height - wanted[1]) > 1:
+                size = "{:.0f} × {:.0f}".format(*wanted)
+                raise InputError(f"expected {size} pixels for this crop, got {width} × {height}")
+        return image
+
+
+def read_command(text: str) -> Command:
+    if len(text) > MAX_JSON_BYTES:
+        raise InputError(f"a command is longer than the limit of {MAX_JSON_BYTES:,} bytes")
+    try:
+        return _COMMAND.validate_json(text)
+    except ValidationError as error:
+        raise InputError(describe(error.errors())) from None
+
+
+def read_frame(message: bytes) -> SentFrame:
+    """Everything but the decoding, which may belong on another thread."""
+    header, body = _split(message)
+    content = _raw(body, *header.raw) if header.raw else open_picture(body, MAX_FRAME_PIXELS)
+    return SentFrame(content, header.time_ms, Crop(**vars(header.crop)) if header.crop else None)
+
+
+def _split(message: bytes) -> tuple[_Header, bytes]:
+    if not message.startswith(b"{"):
+        return _NO_HEADER, message
+    end = message.find(b"\n", 0, MAX_JSON_BYTES)
+    if end < 0:
+        raise InputError("expected a newline between the frame's JSON and its picture")
+    try:
+        return _Header.model_validate_json(message[:end]), message[end + 1 :]
+    except ValidationError as error:
+        raise InputError(describe(error.errors())) from None
+
+
+def _raw(body: bytes, width: int, height: int) -> Gray:
+    check_size(width, height, MAX_FRAME_PIXELS)
+    if len(body) != width * height:
+        raise InputError(f"expected {width} × {height} grey bytes, got {len(body)}")
+    # A copy, because read-only pixels would have numba compile every kernel a second time.
+    return np.frombuffer(body, np.uint8).reshape(height, width).copy()

@@ -1,0 +1,75 @@
+"""uvicorn's protocols, made proof against silent and flooding peers."""
+
+import asyncio
+import time
+from typing import Any
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+_SLICE_BYTES = 4096
+_TURN_S = 0.001
+
+
+class WebSocket(WebSocketsSansIOProtocol):
+    """Parses in short turns: one read can hold 40,000 tiny messages, and would stall every stream.
+
+    What is left at the end of a turn waits, as bytes, behind the messages in the queue.
+    """
+
+    queue: asyncio.Queue[Any]
+
+    def data_received(self, data: bytes) -> None:
+        end_s, done = time.perf_counter() + _TURN_S, 0
+        while done < len(data) and not self.transport.is_closing():
+            if done and time.perf_counter() > end_s:
+                self.queue.put_nowait(data[done:])
+                self.read_paused = True
+                self.transport.pause_reading()
+                return
+            size = max(_SLICE_BYTES, 4 * len(self.conn.reader.buffer))  # long strides in a long one
+            super().data_received(data[done : done + size])
+            done += size
+
+    async def receive(self) -> Any:
+        while True:
+            if self.read_paused and self.queue.empty():
+                self.read_paused = False
+                self.transport.resume_reading()
+            if not isinstance(message := await self.queue.get(), bytes):
+                return message
+            await asyncio.sleep(0)
+            self.data_received(message)
+
+
+class Http(HttpToolsProtocol):
+    """Hangs up on a peer that goes silent before its request is complete.
+
+    uvicorn itself times out only the silence between two requests.
+    """
+
+    _heard_s = 0.0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._heard_s = self.loop.time()
+        self._watch()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._watchdog.cancel()
+        super().connection_lost(exc)
+
+    def handle_websocket_upgrade(self) -> None:
+        self._watchdog.cancel()
+        super().handle_websocket_upgrade()
+
+    def data_received(self, data: bytes) -> None:
+        self._heard_s = self.loop.time()
+        super().data_received(data)
+
+    def _watch(self) -> None:
+        peers_turn = not self.cycle or self.cycle.more_body or self.cycle.response_complete
+        if peers_turn and self.loop.time() - self._heard_s > self.timeout_keep_alive:
+            self.transport.abort()
+        else:
+            self._watchdog: asyncio.TimerHandle = self.loop.call_later(1, self._watch)

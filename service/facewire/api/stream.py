@@ -1,0 +1,108 @@
+"""One open stream: read messages, track frames, and answer."""
+
+import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import orjson
+from fastapi import WebSocket, WebSocketDisconnect
+
+from facewire.api import metrics
+from facewire.api.inbox import Arrival, Inbox
+from facewire.api.messages import Neutral, Reset, SentFrame, StreamOptions, read_command, read_frame
+from facewire.errors import InputError, TooLargeError
+from facewire.tracker import Tracker
+from facewire.tracking.result import Result
+
+_QUICK_S = 0.003
+# Searches and heavy pictures take turns here, so that they do not stall the streams that are quick.
+_slow_lane = ThreadPoolExecutor(2, "slow-frames")
+
+
+def error_text(code: str, message: str, frame: int | None = None) -> str:
+    fields = {"type": "error", "code": code, "message": message, "frame": frame}
+    return orjson.dumps(fields).decode()
+
+
+class Stream:
+    def __init__(self, socket: WebSocket, tracker: Tracker, options: StreamOptions) -> None:
+        self._socket, self._tracker, self._options = socket, tracker, options
+        self._inbox = Inbox(newest_wins=options.mode == "live")
+        self._opened_s = self._active_s = time.perf_counter()
+        self._expect_quick = False
+        self._reported_drops = 0
+        self.frames = self.drops = 0
+
+    async def run(self, idle_s: float) -> None:
+        """Ends by raising WebSocketDisconnect or TimeoutError, in an exception group."""
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._read())
+            tasks.create_task(self._answer())
+            tasks.create_task(self._watch(idle_s))
+
+    async def _read(self) -> None:
+        while (message := await self._socket.receive())["type"] == "websocket.receive":
+            if (data := message.get("bytes")) is None:
+                await self._inbox.put(message["text"])
+                continue
+            self.frames += 1
+            if await self._inbox.put(Arrival(self.frames - 1, data, time.perf_counter())):
+                self.drops += 1
+                metrics.DROPPED.inc()
+        raise WebSocketDisconnect
+
+    async def _answer(self) -> None:
+        while True:
+            message = await self._inbox.get()
+            self._active_s = time.perf_counter()
+            if isinstance(message, str):
+                await self._obey(message)
+            else:
+                await self._socket.send_text(await self._reply(message))
+
+    async def _watch(self, idle_s: float) -> None:
+        """This also catches a client that sends and never reads, for then answering blocks."""
+        while (left_s := self._active_s + idle_s - time.perf_counter()) > 0:
+            await asyncio.sleep(left_s)
+        raise TimeoutError
+
+    async def _obey(self, text: str) -> None:
+        try:
+            match read_command(text):
+                case Reset(points=points):
+                    self._tracker.reset(None if points is None else np.array(points, np.float32))
+                    self._expect_quick = False
+                case Neutral():
+                    self._tracker.set_neutral()
+        except InputError as error:
+            await self._socket.send_text(error_text("bad_command", str(error)))
+
+    async def _reply(self, arrival: Arrival) -> str:
+        drops = self.drops  # any that come while this frame is tracked are later frames
+        try:
+            frame = read_frame(arrival.data)
+            if frame.time_ms is None and self._options.mode == "live":
+                frame.time_ms = round(1000 * (arrival.at_s - self._opened_s), 3)
+            # Following a face costs little more than handing it to a thread, so that is done here.
+            if self._expect_quick and frame.is_light:
+                result = self._track(frame)
+            else:
+                result = await asyncio.wrap_future(_slow_lane.submit(self._track, frame))
+        except InputError as error:
+            metrics.REFUSED.inc()
+            code = "too_large" if isinstance(error, TooLargeError) else "bad_frame"
+            return error_text(code, str(error), arrival.frame)
+        result.frame = arrival.frame
+        dropped, self._reported_drops = drops - self._reported_drops, drops
+        line = result.to_json(self._options.mask, dropped=dropped, crop=self._tracker.next_crop())
+        metrics.TRACKED.inc()
+        metrics.DELAY.observe(time.perf_counter() - arrival.at_s)
+        return line.decode()
+
+    def _track(self, frame: SentFrame) -> Result:
+        start_s = time.thread_time()
+        result = self._tracker.update(frame.decode(), frame.time_ms, frame.crop)
+        is_searching = len(result.faces) < self._options.max_faces
+        self._expect_quick = not is_searching and time.thread_time() - start_s < _QUICK_S
+        return result

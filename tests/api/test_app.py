@@ -1,0 +1,15 @@
+import re
+
+
+def test_the_pages_load_nothing_from_other_sites(http):
+    for page in ("/", "/docs"):
+        answer = http.get(page)
+        links = re.findall(r'<(?:script|link)[^>]*(?:src|href)="(?!data:)([^"]+)"', answer.text)
+        assert links and "frame-ancestors" in answer.headers["content-security-policy"]
+        assert all("//" not in link and http.get(link).is_success for link in links)
+    assert "/v1/landmarks" in http.get("/openapi.json").json()["paths"]
+
+
+def test_static_files_stay_inside_their_folder(http):
+    answer = http.get("/static/%2e%2e/%2e%2e/pyproject.toml")
+    assert (answer.status_code, answer.json()["code"]) == (404, "not_found")
