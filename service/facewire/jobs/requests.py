@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BaseModel, Field, TypeAdapter
 
 from facewire.formats.label_sets import MAX_FRAMES
-from facewire.tracking.tracker import MAX_FACES
+from facewire.tracking.tracker import FOCAL_RANGE_PX, MAX_FACES
 from facewire.training import Recipe, TunableRecipe
 
 MAX_BUDGET_S = 24 * 3600
@@ -32,7 +32,7 @@ class Track(_Request):
     model: str = "generic"
     max_faces: int = Field(default=1, ge=1, le=MAX_FACES)
     smoothing: bool = True
-    focal_px: float | None = Field(default=None, gt=0)
+    focal_px: float | None = Field(default=None, ge=FOCAL_RANGE_PX[0], le=FOCAL_RANGE_PX[1])
 
 
 class _Training(_Request):

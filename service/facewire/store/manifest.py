@@ -11,7 +11,7 @@ from facewire.formats.label_sets import check_limits, video_frame_of
 from facewire.shapes.scheme import PointScheme
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_PX, le=MAX_COORDINATE_PX)]
-Position = tuple[Coordinate, Coordinate]
+Position = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=2)]  # x, y
 
 
 class FrameLabels(BaseModel, frozen=True):
@@ -47,7 +47,7 @@ class Frame(FrameLabels, frozen=True):
 
     def annotation(self, names: Sequence[str]) -> Annotation:
         rows = zip(names, self.points, self.hidden, strict=True)
-        marks = {name: Mark(*point, hidden) for name, point, hidden in rows if point}
+        marks = {name: Mark(xy[0], xy[1], hidden) for name, xy, hidden in rows if xy}
         return Annotation(self.name, marks, (self.width, self.height))
 
 
