@@ -1,3 +1,9 @@
+import json
+
+import cv2
+from websockets.sync.client import connect
+
+
 def test_a_model_is_downloaded_uploaded_and_deleted(http):
     file, url = http.get("/v1/models/generic/file").content, "/v1/models/a%2Fcopy"
     card = http.put(f"{url}/file", content=file).json()
@@ -18,3 +24,16 @@ def test_bundled_models_stay(http):
     ):
         assert answer.status_code == 422 and "bundled" in answer.json()["message"]
     assert http.get("/v1/models").json()[0]["name"] == "generic"
+
+
+def test_a_stream_keeps_its_model_when_that_is_replaced_or_deleted(http, server, portrait):
+    file, url = http.get("/v1/models/generic/file").content, "/v1/models/used"
+    http.put(f"{url}/file", content=file)
+    with connect(f"{server.socket_url}?model=used", proxy=None) as socket:
+        socket.recv()
+        ids = []
+        for change in (lambda: http.put(f"{url}/file", content=file), lambda: http.delete(url)) * 2:
+            socket.send(cv2.imencode(".jpg", portrait)[1].tobytes())
+            ids += [face["id"] for face in json.loads(socket.recv())["faces"]]
+            assert change().is_success
+    assert ids == ids[:1] * 4 != []

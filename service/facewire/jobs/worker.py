@@ -9,7 +9,6 @@ from typing import NoReturn
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
-from facewire.errors import UnavailableError
 from facewire.jobs.client import VERSION, Jobs
 from facewire.jobs.requests import QUEUES
 from facewire.jobs.workflows import Workflows
@@ -22,25 +21,26 @@ log = logging.getLogger(__name__)
 
 def work(jobs: Jobs) -> NoReturn:
     disk = jobs.folder.disk
+    jobs.folder.datasets.sweep()
     # The lock on this folder is the worker's sign of life; the system drops it when it dies.
     with disk.scratch() as home:
         workflows = _launch(jobs, worker_id=home.name)
         log.info("worker started")
-        jobs.folder.datasets.sweep()
         suspects: set[str] = set()
         while True:
-            disk.keep_reserve()
             try:
+                disk.keep_reserve()
+                disk.sweep()
                 _recover_from_dead_workers(jobs)
                 suspects = _recover_dropped(jobs, workflows, suspects)
                 jobs.sweep()
-            except UnavailableError as error:
-                log.warning("%s", error)
-            disk.sweep()
+            except Exception as error:  # such as a database that is down; it may come back
+                log.warning("could not look after the jobs: %s", error)
             time.sleep(_SWEEP_EVERY_S)
 
 
 def _launch(jobs: Jobs, worker_id: str) -> Workflows:
+    logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it logs in its own format
     with jobs.database():  # makes the tables, or says in one line why it cannot
         DBOS(
             config={
