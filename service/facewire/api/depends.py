@@ -16,7 +16,6 @@ from facewire.jobs.client import Jobs
 from facewire.store.folder import DataFolder
 
 MAX_JSON_BYTES = 2**20
-_MAX_SILENCE_S = 60
 
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 FILE_BODY = {"requestBody": {"required": True, "content": _BYTES}}
@@ -75,7 +74,7 @@ async def _chunks(request: Request) -> AsyncIterator[bytes]:
     stream = request.stream()
     try:
         while True:
-            with anyio.fail_after(_MAX_SILENCE_S):
+            with anyio.fail_after(request.app.state.settings.idle_s):
                 chunk = await anext(stream, None)
             if chunk is None:
                 return
