@@ -231,7 +231,12 @@ export class FaceStream {
       this.#capture(video, mediaTime);
     };
     video.requestVideoFrameCallback(onFrame);
-    video.addEventListener("seeking", () => this.reset(), { signal });
+    const onSeek = () => {
+      this.reset();
+      this.#skippedLatest = true;
+    };
+    video.addEventListener("seeking", onSeek, { signal });
+    video.addEventListener("canplay", () => this.#catchUp(), { signal });
   }
 
   /** @param {HTMLVideoElement} video @param {number} timeS */

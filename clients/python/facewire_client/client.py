@@ -137,8 +137,9 @@ class Client:
 
     @contextmanager
     def _open(self, method: str, *path: str | int, **arguments: Any) -> Iterator[httpx.Response]:
-        # Dots are escaped too, or a name such as ".." would lead to another route.
-        url = "/".join(quote(str(part), safe="").replace(".", "%2E") for part in path)
+        if {"", ".", ".."} & set(path):  # these would lead to another route
+            raise ValueError("a name cannot be empty, or only dots")
+        url = "/".join(quote(str(part), safe="") for part in path)
         try:
             with self._http.stream(method, url, **arguments) as response:
                 if not response.is_success:

@@ -28,6 +28,8 @@ export const SERVER_LOST =
   "Cannot reach the server. Check that “facewire serve” is running and that you are online.";
 
 export class ApiError extends Error {
+  name = "ApiError";
+
   /** @param {string} message @param {number} status 0 if no answer came. */
   constructor(message, status) {
     super(message);

@@ -53,8 +53,8 @@ export function filmstrip({ name, frames }, pick, loaded, left) {
   /** Marks the frame on show, and returns its picture's URL if that has come. @param {Frame} shown */
   function show(shown) {
     const index = frames.indexOf(shown);
-    const { ariaCurrent, offsetLeft } = thumbs[index];
-    if (!ariaCurrent) element.scrollLeft = offsetLeft - element.clientWidth / 2;
+    const centre = () => (element.scrollLeft = thumbs[index].offsetLeft - element.clientWidth / 2);
+    if (!thumbs[index].ariaCurrent) requestAnimationFrame(centre); // once the strip is in the page
     thumbs.forEach((thumb, i) =>
       set(thumb, { "aria-current": i === index, "data-confirmed": frames[i].confirmed }),
     );

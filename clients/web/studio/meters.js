@@ -44,7 +44,7 @@ export function streamMeter(left) {
 }
 
 export function poseMeter() {
-  const { element, show } = figures({ Yaw: "°", Pitch: "°", Roll: "°", Distance: " cm" });
+  const { element, show } = figures({ Yaw: " deg", Pitch: " deg", Roll: " deg", Distance: " cm" });
   /** @param {Face} [face] */
   function update({ pose } = /** @type {Face} */ ({})) {
     const readings = pose ? [pose.yaw, pose.pitch, pose.roll, pose.position_mm[2] / 10] : [];

@@ -192,7 +192,9 @@ function workbench(dataset, params, left) {
     ),
     position,
     hidden,
-    row(
+    h(
+      "div",
+      { class: "pairs" },
       button("Add point", addPoint),
       button("Rename", renamePoint),
       button("Clear here", () => edit(() => labels.place(frame, selected, null)), {
@@ -206,7 +208,12 @@ function workbench(dataset, params, left) {
     "Frames",
     row(tally, h("span", { class: "spacer" }), saveStatus(left)),
     checked,
-    row(suggestButton(dataset, "Suggest more", 5), button("Remove frame", removeFrame)),
+    h(
+      "div",
+      { class: "pairs" },
+      suggestButton(dataset, "Suggest more", 5),
+      button("Remove frame", removeFrame),
+    ),
     h(
       "a",
       { class: "button primary", href: link("train", { dataset: name }) },

@@ -1,0 +1,50 @@
+import os
+
+import cv2
+import pytest
+from playwright.sync_api import expect
+
+from facewire.formats.video import read_frames
+from tests.clients.browser import CHROMIUM, chromium, write_camera
+from tests.serving import serving
+
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="session")
+def footage(clip):
+    """The clip's frames, in colour and at twice the size: 352 × 288."""
+    return [cv2.resize(frame.image, None, fx=2, fy=2) for frame in read_frames(clip, colour=True)]
+
+
+@pytest.fixture(scope="session")
+def token():
+    return "correct-horse-battery-staple"
+
+
+@pytest.fixture(scope="package")
+def locked_server(tmp_path_factory, token):
+    """It needs the token, closes idle streams soon, and lets pages on any origin in."""
+    settings = {"allowed_origins": "*", "allowed_hosts": "insecure.test", "idle_s": 3}
+    with serving(tmp_path_factory.mktemp("data"), token=token, job_worker=False, **settings) as it:
+        yield it
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory, footage):
+    if not CHROMIUM and not os.environ.get("CI"):
+        pytest.skip("chromium is not on the PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with chromium(write_camera(tmp_path_factory.mktemp("camera") / "a.y4m", footage[:60])) as it:
+        yield it
+
+
+@pytest.fixture
+def page(browser):
+    """A page that may use the camera. A fault in its scripts fails the test."""
+    with browser.new_context(permissions=["camera"]) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert [error.stack for error in errors if error.name != "ApiError"] == []
