@@ -40,7 +40,7 @@ def test_every_mode_gives_what_the_tracker_gives(server, clip):
             result = receive(socket)
             expected = json.loads(tracker.update(frame.image, frame.time_ms).to_json())
             assert result["faces"] and result["dropped"] == 0
-            assert result.items() >= expected.items()
+            assert {field: result[field] for field in expected} == expected
 
 
 def test_live_mode_answers_the_newest_frame_and_counts_the_rest(server, jpeg):
@@ -106,7 +106,7 @@ def test_bad_messages_are_named_and_the_stream_goes_on(server, jpeg):
         (b"{oops\n" + jpeg, "bad_frame", "JSON"),
         (with_header(jpeg, time_ms=float("nan")), "bad_frame", "time_ms"),
         (with_header(b"abc", raw=[2, 2]), "bad_frame", "2 × 2"),
-        (with_header(jpeg, crop=crop), "bad_frame", "100 × 100"),
+        (with_header(jpeg, crop=crop), "bad_frame", "crop"),
         (with_header(b"", raw=[5000, 5000]), "too_large", "limit"),
         (encoded(np.zeros((3001, 3000), np.uint8), ".png"), "too_large", "3000 × 3001"),
     ]
@@ -150,3 +150,12 @@ def test_a_burst_of_tiny_messages_is_answered_in_order(server, jpeg):
             socket.send(message)
         answers = [receive(socket) for _ in range(3001)]
     assert [answer["frame"] for answer in answers] == list(range(3001)) and answers[-1]["faces"]
+
+
+def test_a_large_face_is_decoded_small_and_comes_out_the_same(server, portrait):
+    large = encoded(cv2.resize(portrait[:256, 100:356], None, fx=5, fy=5))
+    image, tracker = cv2.imdecode(np.frombuffer(large, np.uint8), 0), Tracker(smoothing=False)
+    with stream(server, "mode=every&smoothing=false") as socket:
+        for _ in range(5):
+            result, expected = ask(socket, large), json.loads(tracker.update(image).to_json())
+    assert result["crop"]["scale"] <= 0.25 and 0 < distance_px(result, expected) < 0.5

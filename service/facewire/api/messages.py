@@ -1,5 +1,6 @@
 """What a client may send on the socket, checked where it enters."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -81,18 +82,8 @@ class SentFrame:
         picture = self.content
         if not isinstance(picture, Picture):
             return picture.size <= _LIGHT_PIXELS
-        small = picture.pixels <= _LIGHT_PIXELS and len(picture.data) <= _LIGHT_JPEG_BYTES
+        small = math.prod(picture.size) <= _LIGHT_PIXELS and len(picture.data) <= _LIGHT_JPEG_BYTES
         return small and picture.is_plain_jpeg
-
-    def decode(self) -> Gray:
-        image = self.content.decode() if isinstance(self.content, Picture) else self.content
-        if crop := self.crop:
-            height, width = image.shape
-            wanted = crop.width * crop.scale, crop.height * crop.scale
-            if abs(width - wanted[0]) > 1 or abs(height - wanted[1]) > 1:
-                size = "{:.0f} × {:.0f}".format(*wanted)
-                raise InputError(f"expected {size} pixels for this crop, got {width} × {height}")
-        return image
 
 
 def read_command(text: str) -> Command:

@@ -7,7 +7,7 @@ from typing import Any
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
-_SLICE_BYTES = 4096
+_SLICE_BYTES = 8192
 _TURN_S = 0.001
 
 
@@ -18,14 +18,20 @@ class WebSocket(WebSocketsSansIOProtocol):
     """
 
     queue: asyncio.Queue[Any]
+    _paused = False
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self.read_paused = True  # stops uvicorn pausing at every message, for two system calls each
 
     def data_received(self, data: bytes) -> None:
         end_s, done = time.perf_counter() + _TURN_S, 0
+        if not self.queue.empty():
+            self._pause()
         while done < len(data) and not self.transport.is_closing():
             if done and time.perf_counter() > end_s:
                 self.queue.put_nowait(data[done:])
-                self.read_paused = True
-                self.transport.pause_reading()
+                self._pause()
                 return
             size = max(_SLICE_BYTES, 4 * len(self.conn.reader.buffer))  # long strides in a long one
             super().data_received(data[done : done + size])
@@ -33,13 +39,18 @@ class WebSocket(WebSocketsSansIOProtocol):
 
     async def receive(self) -> Any:
         while True:
-            if self.read_paused and self.queue.empty():
-                self.read_paused = False
+            if self._paused and self.queue.empty():
+                self._paused = False
                 self.transport.resume_reading()
             if not isinstance(message := await self.queue.get(), bytes):
                 return message
             await asyncio.sleep(0)
             self.data_received(message)
+
+    def _pause(self) -> None:
+        if not self.close_sent:  # after that, messages are thrown away as they come
+            self._paused = True
+            self.transport.pause_reading()
 
 
 class Http(HttpToolsProtocol):

@@ -75,6 +75,7 @@ def _start_process(settings: Settings) -> ASGIApp:
     from facewire.api.app import create_app  # its metrics need their folder first
 
     cv2.setNumThreads(1)  # more cores are used by more processes
+    sys.setswitchinterval(0.0005)  # a frame asks for the GIL again after every kernel
     log_as_json(settings.log_level)
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[parent], daemon=True).start()

@@ -1,6 +1,7 @@
 """What the tracking routes of one process share: models, compiled kernels and room."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -50,4 +51,5 @@ def _compile() -> None:
     if not kernels_cached():
         log.info("compiling for this processor; only the first run waits for it")
     compile_kernels()
+    gc.freeze()  # or each full collection walks all the libraries, and every stream waits for it
     log.info("ready")

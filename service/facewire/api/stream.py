@@ -12,10 +12,13 @@ from facewire.api import metrics
 from facewire.api.inbox import Arrival, Inbox
 from facewire.api.messages import Neutral, Reset, SentFrame, StreamOptions, read_command, read_frame
 from facewire.errors import InputError, TooLargeError
+from facewire.formats.picture import Picture
 from facewire.tracker import Tracker
+from facewire.tracking.crop import Crop
 from facewire.tracking.result import Result
+from facewire.types import Gray
 
-_QUICK_S = 0.003
+_SHRINK_SLACK = 1.15  # crops have this much detail to spare
 # Searches and heavy pictures take turns here, so that they do not stall the streams that are quick.
 _slow_lane = ThreadPoolExecutor(2, "slow-frames")
 
@@ -30,7 +33,8 @@ class Stream:
         self._socket, self._tracker, self._options = socket, tracker, options
         self._inbox = Inbox(newest_wins=options.mode == "live")
         self._opened_s = self._active_s = time.perf_counter()
-        self._expect_quick = False
+        self._wanted: Crop | None = None  # None while a face is sought
+        self._size = (0, 0)  # of the last whole frame
         self._reported_drops = 0
         self.frames = self.drops = 0
 
@@ -72,7 +76,7 @@ class Stream:
             match read_command(text):
                 case Reset(points=points):
                     self._tracker.reset(None if points is None else np.array(points, np.float32))
-                    self._expect_quick = False
+                    self._wanted = None
                 case Neutral():
                     self._tracker.set_neutral()
         except InputError as error:
@@ -85,7 +89,7 @@ class Stream:
             if frame.time_ms is None and self._options.mode == "live":
                 frame.time_ms = round(1000 * (arrival.at_s - self._opened_s), 3)
             # Following a face costs little more than handing it to a thread, so that is done here.
-            if self._expect_quick and frame.is_light:
+            if self._wanted and frame.is_light:
                 result = self._track(frame)
             else:
                 result = await asyncio.wrap_future(_slow_lane.submit(self._track, frame))
@@ -95,14 +99,30 @@ class Stream:
             return error_text(code, str(error), arrival.frame)
         result.frame = arrival.frame
         dropped, self._reported_drops = drops - self._reported_drops, drops
-        line = result.to_json(self._options.mask, dropped=dropped, crop=self._tracker.next_crop())
+        line = result.to_json(self._options.mask, dropped=dropped, crop=self._wanted)
         metrics.TRACKED.inc()
         metrics.DELAY.observe(time.perf_counter() - arrival.at_s)
         return line.decode()
 
     def _track(self, frame: SentFrame) -> Result:
-        start_s = time.thread_time()
-        result = self._tracker.update(frame.decode(), frame.time_ms, frame.crop)
-        is_searching = len(result.faces) < self._options.max_faces
-        self._expect_quick = not is_searching and time.thread_time() - start_s < _QUICK_S
+        image, crop = self._decode(frame)
+        result = self._tracker.update(image, frame.time_ms, crop)
+        self._wanted = self._tracker.next_crop()
+        if not crop:
+            self._size = image.shape[1], image.shape[0]
         return result
+
+    def _decode(self, frame: SentFrame) -> tuple[Gray, Crop | None]:
+        """A whole JPEG is decoded with no more detail than a crop would have had."""
+        picture = frame.content
+        if not isinstance(picture, Picture):
+            return picture, frame.crop
+        if self._wanted and not frame.crop and picture.is_plain_jpeg and picture.size == self._size:
+            width, height = picture.size
+            for shrink in (4, 2):
+                if (
+                    self._wanted.scale * shrink <= _SHRINK_SLACK
+                    and width % shrink == 0 == height % shrink
+                ):
+                    return picture.decode(shrink=shrink), Crop(0, 0, width, height, 1 / shrink)
+        return picture.decode(), frame.crop

@@ -20,6 +20,8 @@ MAX_PIXELS = 64_000_000
 # Each scan is a pass over the whole picture. Encoders write about ten, but the two bytes that start
 # one also turn up by chance, once in 64 KiB, in the video that a phone appends to a photo.
 _MAX_JPEG_SCANS = 1000
+_SCAN = b"\xff\xda"
+_SHRINK_FLAGS = {1: 0, 2: cv2.IMREAD_REDUCED_GRAYSCALE_2, 4: cv2.IMREAD_REDUCED_GRAYSCALE_4}
 
 
 class _Header(BytesIO):
@@ -39,12 +41,12 @@ class Picture:
     """Encoded bytes that are known to be of a safe size."""
 
     data: bytes
-    pixels: int
-    is_plain_jpeg: bool  # of one scan: by far the quickest kind to decode
+    size: tuple[int, int]  # width and height, before any EXIF rotation
+    is_plain_jpeg: bool  # of one scan and with no EXIF, as cameras stream; the quickest to decode
 
-    def decode(self, colour: bool = False) -> Image:
-        """Grey, or BGR with `colour`; EXIF rotation is applied."""
-        flags = cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE
+    def decode(self, colour: bool = False, shrink: int = 1) -> Image:
+        """Grey, or BGR with `colour`. A JPEG is quicker at a `shrink` of 2 or 4."""
+        flags = (cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE) | _SHRINK_FLAGS[shrink]
         with suppress(cv2.error):
             if (image := cv2.imdecode(np.frombuffer(self.data, np.uint8), flags)) is not None:
                 return np.asarray(image, np.uint8)
@@ -57,12 +59,13 @@ def check_size(width: int, height: int, max_pixels: int = MAX_PIXELS) -> None:
 
 
 def open_picture(data: bytes, max_pixels: int = MAX_PIXELS) -> Picture:
-    scans = data.count(b"\xff\xda") if data.startswith(b"\xff\xd8") else 0
+    scans = data.count(_SCAN) if data.startswith(b"\xff\xd8") else 0
     if scans > _MAX_JPEG_SCANS:
         raise TooLargeError(f"the JPEG has more than the limit of {_MAX_JPEG_SCANS} scans")
     width, height = _stated_size(data)
     check_size(width, height, max_pixels)
-    return Picture(data, width * height, scans == 1)
+    plain = scans == 1 and data.find(b"Exif", 0, data.find(_SCAN)) < 0
+    return Picture(data, (width, height), plain)
 
 
 def _stated_size(data: bytes) -> tuple[int, int]:
