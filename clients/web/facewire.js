@@ -56,6 +56,9 @@
  * @property {(state: State) => void} [onState]
  * @property {(problem: Problem) => void} [onError]
  *
+ * @typedef {Ready & {type: "ready"} | Result & {type: "result"} |
+ *   Problem & {type: "error", frame: number | null}} Message
+ * @typedef {Omit<FrameInfo, "delayMs"> & {at: number, epoch: number}} Sent
  * @typedef {VideoFrame | ImageBitmap} Picture
  * @typedef {{picture: Picture, region: Crop, quality: number}} EncoderJob
  */
@@ -70,14 +73,14 @@ export class FaceStream {
   /** @type {State} */
   state = "connecting";
 
-  #source;
+  #video;
   #options;
   #encoder = new Encoder();
   #closed = new AbortController();
   /** @type {WebSocket | undefined} */
   #socket;
   #retryMs = FIRST_RETRY_MS;
-  /** @type {Map<number, {width: number, height: number, bytes: number, at: number, epoch: number}>} */
+  /** @type {Map<number, Sent>} */
   #inFlight = new Map();
   #sentCount = 0;
   #encoding = false;
@@ -98,8 +101,8 @@ export class FaceStream {
     if (source instanceof MediaStream && "MediaStreamTrackProcessor" in globalThis) {
       this.#readTrack(source.getVideoTracks()[0]);
     } else {
-      this.#source = source instanceof MediaStream ? play(source) : source;
-      this.#watchVideo(this.#source);
+      this.#video = source instanceof MediaStream ? play(source) : source;
+      this.#watchVideo(this.#video);
     }
     this.#connect();
   }
@@ -179,7 +182,7 @@ export class FaceStream {
     if (this.state === "ready") this.#socket?.send(JSON.stringify(command));
   }
 
-  /** @param {Ready & {type: "ready"} | Result & {type: "result"} | Problem & {type: "error", frame: number | null}} message */
+  /** @param {Message} message */
   #receive(message) {
     if (message.type === "ready") {
       this.#retryMs = FIRST_RETRY_MS;
@@ -200,14 +203,20 @@ export class FaceStream {
     this.#catchUp();
   }
 
-  /** An answer to a frame also settles the earlier ones, which the server dropped. @param {number} frame */
+  /**
+   * An answer to a frame also settles the earlier ones, which the server dropped.
+   * @param {number} frame
+   */
   #settle(frame) {
     const sent = this.#inFlight.get(frame);
     for (const number of this.#inFlight.keys()) if (number <= frame) this.#inFlight.delete(number);
     return sent;
   }
 
-  /** Frames come sooner this way than through an element, and go on in a hidden tab. @param {MediaStreamTrack} track */
+  /**
+   * Frames come sooner this way than through an element, and go on in a hidden tab.
+   * @param {MediaStreamTrack} track
+   */
   async #readTrack(track) {
     // @ts-expect-error: only some browsers have it, so TypeScript's DOM library does not.
     const processor = new MediaStreamTrackProcessor({ track, maxBufferSize: 1 });
@@ -215,8 +224,8 @@ export class FaceStream {
     const reader = processor.readable.getReader();
     this.#closed.signal.addEventListener("abort", () => reader.cancel());
     for (let frame; (frame = (await reader.read()).value);) {
-      if (this.#admit())
-        this.#send(frame, frame.timestamp / 1000, frame.displayWidth, frame.displayHeight);
+      const { timestamp, displayWidth, displayHeight } = frame;
+      if (this.#admit()) this.#send(frame, timestamp / 1000, displayWidth, displayHeight);
       else frame.close();
     }
   }
@@ -241,15 +250,15 @@ export class FaceStream {
 
   /** @param {HTMLVideoElement} video @param {number} timeS */
   #capture(video, timeS) {
-    if (video.readyState < video.HAVE_CURRENT_DATA || !video.videoWidth) this.#skippedLatest = true;
-    else if (this.#admit())
-      this.#send(createImageBitmap(video), timeS * 1000, video.videoWidth, video.videoHeight);
+    const { readyState, videoWidth: width, videoHeight: height } = video;
+    if (readyState < video.HAVE_CURRENT_DATA || !width) this.#skippedLatest = true;
+    else if (this.#admit()) this.#send(createImageBitmap(video), timeS * 1000, width, height);
   }
 
   /** A paused video shows no further frame, so the one on show must not be skipped. */
   #catchUp() {
-    if (this.#skippedLatest && this.#source?.paused)
-      this.#capture(this.#source, this.#source.currentTime);
+    const video = this.#video;
+    if (this.#skippedLatest && video?.paused) this.#capture(video, video.currentTime);
   }
 
   /** Whether to send a new frame. Its arrival also wakes an idle stream and exposes a dead link. */
@@ -265,7 +274,12 @@ export class FaceStream {
     return !this.#skippedLatest;
   }
 
-  /** @param {Picture | Promise<Picture>} picture @param {number} time_ms @param {number} width @param {number} height */
+  /**
+   * @param {Picture | Promise<Picture>} picture
+   * @param {number} time_ms
+   * @param {number} width
+   * @param {number} height
+   */
   async #send(picture, time_ms, width, height) {
     const at = performance.now();
     if (this.#size !== `${width}x${height}`) this.#forgetCrop();
@@ -325,6 +339,7 @@ function encoderMain() {
       canvas.width = Math.round(width * scale);
       canvas.height = Math.round(height * scale);
       context.imageSmoothingQuality = "medium";
+      context.globalCompositeOperation = "luminosity"; // grey: the server has no use for colour
       context.drawImage(picture, x, y, width, height, 0, 0, canvas.width, canvas.height);
       const jpeg = await canvas.convertToBlob({ type: "image/jpeg", quality });
       postMessage(await jpeg.arrayBuffer());

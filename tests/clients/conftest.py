@@ -13,8 +13,9 @@ PATIENCE_MS = 60_000
 
 @pytest.fixture(scope="session")
 def footage(clip):
-    """The clip's frames, in colour and at twice the size: 352 × 288."""
-    return [cv2.resize(frame.image, None, fx=2, fy=2) for frame in read_frames(clip, colour=True)]
+    """The clip's frames at twice the size, in the left part of a 512 × 288 colour picture."""
+    images = (cv2.resize(frame.image, None, fx=2, fy=2) for frame in read_frames(clip, colour=True))
+    return [cv2.copyMakeBorder(image, 0, 0, 0, 160, cv2.BORDER_CONSTANT) for image in images]
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """clients/web/facewire.js, in Chromium, against a real server."""
 
+import json
 import re
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import httpx
 import numpy as np
 import pytest
 
-from tests.serving import free_port, serving
+from tests.serving import free_port, serving, wait_until
 from tests.videos import write_video
 
 START = """async ([options, asElement]) => {
@@ -50,13 +51,15 @@ def centre(result):
     return np.mean(result["faces"][0]["points"], axis=0)
 
 
-@pytest.mark.parametrize("as_element", [False, True])
-def test_a_camera_is_tracked_with_its_frames_times(page, server, as_element):
-    start(page, server, as_element=as_element, mask=True)
+@pytest.mark.parametrize("source", ["stream", "element", "stream, as other browsers read it"])
+def test_a_camera_is_tracked_with_its_frames_times(page, server, source):
+    if "other browsers" in source:
+        page.add_init_script("delete window.MediaStreamTrackProcessor")
+    start(page, server, as_element=source == "element", mask=True)
     results = next_faces(page)
     assert len(results[-1]["faces"][0]["points"]) == 68
     assert len(results[-1]["faces"][0]["mask"]) > 3
-    assert (results[-1]["width"], results[-1]["height"]) == (352, 288)
+    assert (results[-1]["width"], results[-1]["height"]) == (512, 288)
     assert np.diff([result["time_ms"] for result in results]).min() > 0
     assert page.evaluate("errors") == []
 
@@ -94,6 +97,18 @@ def test_a_face_that_leaves_the_crop_is_found_again(page, server, portrait, tmp_
     page.wait_for_function("results.at(-1).faces[0]?.points[30][1] > 300")
     first, *_, last = page.evaluate("results")
     assert first["crop"]["y"] + first["crop"]["height"] < centre(last)[1]
+
+
+def test_a_link_that_falls_silent_gets_three_frames_and_is_then_replaced(page, server):
+    sent, ready = [], json.dumps({"type": "ready"})
+    page.route_web_socket("**/v1/track", lambda it: (it.on_message(sent.append), it.send(ready)))
+    start(page, server)
+    wait_until(lambda: page.evaluate("true") and len(sent) >= 3)  # a call lets frames through
+    page.wait_for_timeout(500)
+    assert len(sent) == 3
+    page.evaluate("const now = performance.now(); performance.now = () => now + 11_000")
+    page.wait_for_function("states.length >= 3")
+    assert page.evaluate("states") == ["ready", "reconnecting", "ready"]
 
 
 def test_it_comes_back_with_the_server(page, tmp_path):

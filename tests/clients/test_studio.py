@@ -136,7 +136,7 @@ def test_live_draws_and_records_unmirrored_results(page, server):
     results = [json.loads(line) for line in lines]
     assert [result["frame"] for result in results] == list(range(len(results)))
     noses_x = [face["points"][30][0] for result in results for face in result["faces"]]
-    assert 100 < np.median(noses_x) < 352 / 2 + 10
+    assert 100 < np.median(noses_x) < 512 / 2
 
 
 def test_points_are_nudged_hidden_and_undone_by_keyboard(page, editing):
@@ -159,6 +159,18 @@ def test_zooming_makes_a_drag_finer(page, editing):
     drag(page, selected_point(page), [0, 30])
     assert editing()["points"][0] == pytest.approx([10, 20 + first_px * (1 + 1 / 1.5)], abs=0.02)
     assert first_px > 0
+
+
+def test_a_pinch_zooms_and_moves_no_point(page, editing):
+    editor, before = page.get_by_role("application"), editing()
+    size = float(editor.get_attribute("viewBox").split()[2])
+    x, y = selected_point(page)
+    screen = page.context.new_cdp_session(page)
+    for kind, gaps in (("Start", [0]), ("Start", [0, 50]), ("Move", [0, 100]), ("End", [])):
+        fingers = [{"id": finger, "x": x + gap, "y": y} for finger, gap in enumerate(gaps)]
+        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": fingers})
+    assert float(editor.get_attribute("viewBox").split()[2]) == pytest.approx(size / 2, rel=0.01)
+    assert editing() == before
 
 
 def test_edits_that_never_reached_the_server_survive_a_reload(page, editing):

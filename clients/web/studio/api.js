@@ -34,6 +34,7 @@ export class ApiError extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
+    this.mayPass = status === 0 || status >= 500;
   }
 }
 
@@ -59,7 +60,8 @@ async function askForToken() {
 }
 
 /**
- * @param {string} method @param {Path} path
+ * @param {string} method
+ * @param {Path} path
  * @param {object} [body] A Blob goes as it is, and anything else as JSON.
  * @param {Record<string, string>} [query]
  * @returns {Promise<Response>}
@@ -111,10 +113,17 @@ export const getDataset = (name) => send("GET", ["datasets", name]);
 /** @returns {Promise<Job[]>} */
 export const getJobs = () => send("GET", ["jobs"]);
 
-/** @param {{kind: string, dataset: string} & Record<string, unknown>} job @returns {Promise<Job>} */
+/**
+ * @param {{kind: string, dataset: string} & Record<string, unknown>} job
+ * @returns {Promise<Job>}
+ */
 export const startJob = (job) => send("POST", ["jobs"], job);
 
-/** Asks before an upload or a training run takes a name in use. @param {"models" | "datasets"} kind @param {string} name */
+/**
+ * Asks before an upload or a training run takes a name in use.
+ * @param {"models" | "datasets"} kind
+ * @param {string} name
+ */
 export async function mayReplace(kind, name) {
   /** @type {{name: string}[]} */
   const stored = await send("GET", [kind]);

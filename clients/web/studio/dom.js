@@ -1,11 +1,15 @@
 /** Builds elements. Strings only ever become text nodes, so users' names stay text. */
 
 /** @typedef {Node | string | false | null | undefined} Child */
-/** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
+/**
+ * @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>}
+ * Attributes
+ */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag @param {Attributes} attributes Functions, such as `onclick`, are listeners.
+ * @param {Tag} tag
+ * @param {Attributes} attributes Functions, such as `onclick`, are listeners.
  * @param {Child[]} children
  */
 export function h(tag, attributes = {}, ...children) {
@@ -14,7 +18,9 @@ export function h(tag, attributes = {}, ...children) {
 
 /**
  * @template {keyof SVGElementTagNameMap} Tag
- * @param {Tag} tag @param {Attributes} attributes @param {Child[]} children
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {Child[]} children
  */
 export function svg(tag, attributes = {}, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -31,13 +37,21 @@ export function set(element, attributes) {
   return element;
 }
 
-/** Replaces the element's children. @template {Element} T @param {T} element @param {Child[]} children */
+/**
+ * Replaces the element's children.
+ * @template {Element} T
+ * @param {T} element
+ * @param {Child[]} children
+ */
 export function fill(element, ...children) {
   element.replaceChildren(...children.flatMap((child) => child || []));
   return element;
 }
 
-/** Finds one of index.html's own elements. @param {string} selector */
+/**
+ * Finds one of index.html's own elements.
+ * @param {string} selector
+ */
 export function find(selector) {
   return /** @type {HTMLElement} */ (document.querySelector(selector));
 }

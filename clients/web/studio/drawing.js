@@ -5,7 +5,10 @@ import { svg } from "./dom.js";
 /** @import { Point, Pose } from "../facewire.js" */
 /** @typedef {(Point | null)[]} Shape Null where a point is not placed. */
 
-/** Lines of no length, which round caps turn into dots. @param {Shape} points */
+/**
+ * Lines of no length, which round caps turn into dots.
+ * @param {Shape} points
+ */
 export function dots(points) {
   return points.map((point) => (point ? `M${point}h0` : "")).join("");
 }
@@ -18,7 +21,10 @@ export function lines(points, polylines) {
   return edges.map(([from, to]) => (from && to ? `M${from}L${to}` : "")).join("");
 }
 
-/** Each edge once, though two triangles share it. @param {number[][]} triangles */
+/**
+ * Each edge once, though two triangles share it.
+ * @param {number[][]} triangles
+ */
 export function edgesOf(triangles) {
   const edges = triangles.flatMap(([a, b, c]) => [
     [a, b],
@@ -33,7 +39,12 @@ export function path(name, d) {
   return svg("path", { class: name, d });
 }
 
-/** Outlines and points, the hidden ones dimmed. @param {Shape} points @param {boolean[]} hidden @param {number[][]} outlines */
+/**
+ * Outlines and points, the hidden ones dimmed.
+ * @param {Shape} points
+ * @param {boolean[]} hidden
+ * @param {number[][]} outlines
+ */
 export function drawShape(points, hidden, outlines) {
   const seen = points.map((point, i) => (hidden[i] ? null : point));
   const unseen = points.map((point, i) => (hidden[i] ? point : null));
@@ -44,7 +55,12 @@ export function drawShape(points, hidden, outlines) {
   ];
 }
 
-/** The head's own right, up and forward. @param {Pose} pose @param {Point} origin @param {number} length */
+/**
+ * The head's own right, up and forward.
+ * @param {Pose} pose
+ * @param {Point} origin
+ * @param {number} length
+ */
 export function drawAxes({ yaw, pitch, roll }, [x, y], length) {
   const rotation = new DOMMatrix().rotate(0, -yaw, 0).rotate(-pitch, 0, 0).rotate(0, 0, roll);
   const tips = { x: { x: length }, y: { y: -length }, z: { z: -length } };
@@ -54,7 +70,10 @@ export function drawAxes({ yaw, pitch, roll }, [x, y], length) {
   });
 }
 
-/** The square around the placed points; undefined if there are none. @param {Shape} points */
+/**
+ * The square around the placed points; undefined if there are none.
+ * @param {Shape} points
+ */
 export function bounds(points) {
   const placed = points.filter((point) => point !== null);
   if (!placed.length) return undefined;
@@ -72,7 +91,10 @@ export function bounds(points) {
   };
 }
 
-/** Whole coordinates are pixels' centres, so a picture starts at -0.5. @param {{width: number, height: number}} size */
+/**
+ * Whole coordinates are pixels' centres, so a picture starts at -0.5.
+ * @param {{width: number, height: number}} size
+ */
 export function pictureBox({ width, height }) {
   return { x: -0.5, y: -0.5, width, height };
 }

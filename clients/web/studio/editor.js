@@ -14,7 +14,10 @@ const NUDGE_PX = { fine: 0.25, coarse: 2 };
 /** @type {Record<string, Point>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** The square that shows a frame's face with a margin. @param {Frame} frame */
+/**
+ * The square that shows a frame's face with a margin.
+ * @param {Frame} frame
+ */
 export function faceView({ points, width, height }) {
   const box = bounds(points);
   if (!box) return { x: width / 2, y: height / 2, size: Math.max(width, height) };
@@ -47,7 +50,8 @@ export class Editor {
   #drag;
 
   /**
-   * @param {Frame} frame @param {number[][]} outlines
+   * @param {Frame} frame
+   * @param {number[][]} outlines
    * @param {{pick: (index: number) => void, place: (point: Point) => void}} on `place` is about the selected point.
    */
   constructor(frame, outlines, on) {
@@ -59,7 +63,6 @@ export class Editor {
     this.element.onpointerdown = (event) => this.#press(event);
     this.element.onpointermove = (event) => this.#move(event);
     this.element.onpointerup = this.element.onpointercancel = (event) => this.#release(event);
-    this.element.onkeydown = (event) => this.#nudge(event);
     this.element.onwheel = (event) => {
       event.preventDefault();
       this.zoom(1.002 ** -event.deltaY, this.#locate(event));
@@ -112,13 +115,21 @@ export class Editor {
     return [x, y];
   }
 
-  /** How far a pointer went, in the frame's pixels. @param {MouseEvent} from @param {MouseEvent} to @returns {Point} */
+  /**
+   * How far a pointer went, in the frame's pixels.
+   * @param {MouseEvent} from
+   * @param {MouseEvent} to
+   * @returns {Point}
+   */
   #shift(from, to) {
     const [[x0, y0], [x1, y1]] = [this.#locate(from), this.#locate(to)];
     return [x1 - x0, y1 - y0];
   }
 
-  /** The point within reach, or -1. Of points that coincide, the selected one wins. @param {PointerEvent} event */
+  /**
+   * The point within reach, or -1. Of points that coincide, the selected one wins.
+   * @param {PointerEvent} event
+   */
   #pointUnder(event) {
     const [x, y] = this.#locate(event);
     const scale = this.element.getScreenCTM()?.a ?? 1;
@@ -175,9 +186,12 @@ export class Editor {
       this.#on.place(moved(this.#locate(event), [0, 0]));
   }
 
-  /** @param {KeyboardEvent} event */
-  #nudge(event) {
-    if (!(event.key in ARROWS) || event.altKey) return;
+  /**
+   * Moves the selected point if the key is an arrow.
+   * @param {KeyboardEvent} event
+   */
+  nudge(event) {
+    if (!(event.key in ARROWS) || event.metaKey) return;
     event.preventDefault();
     const step = event.shiftKey ? NUDGE_PX.coarse : NUDGE_PX.fine;
     const [dx, dy] = ARROWS[event.key];
@@ -191,7 +205,12 @@ function gap(a, b) {
   return Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
 }
 
-/** Rounded to a hundredth of a pixel. @param {Point} point @param {Point} by @returns {Point} */
+/**
+ * Rounded to a hundredth of a pixel.
+ * @param {Point} point
+ * @param {Point} by
+ * @returns {Point}
+ */
 function moved([x, y], [dx, dy]) {
   return [Math.round(100 * (x + dx)) / 100, Math.round(100 * (y + dy)) / 100];
 }

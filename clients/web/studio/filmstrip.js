@@ -9,8 +9,10 @@ import { onLeave } from "./route.js";
 /** @import { Dataset, Frame } from "./api.js" */
 
 /**
- * @param {Dataset} dataset @param {(frame: Frame) => void} pick
- * @param {() => void} loaded Called when a picture arrives. @param {AbortSignal} left
+ * @param {Dataset} dataset
+ * @param {(frame: Frame) => void} pick
+ * @param {() => void} loaded Called when a picture arrives.
+ * @param {AbortSignal} left
  */
 export function filmstrip({ name, frames }, pick, loaded, left) {
   /** @type {Map<Frame, string | undefined>} Undefined while the picture is on its way. */
@@ -50,7 +52,10 @@ export function filmstrip({ name, frames }, pick, loaded, left) {
   onLeave(left, () => watcher.disconnect());
 
   const element = h("div", { class: "filmstrip" }, ...thumbs);
-  /** Marks the frame on show, and returns its picture's URL if that has come. @param {Frame} shown */
+  /**
+   * Marks the frame on show, and returns its picture's URL if that has come.
+   * @param {Frame} shown
+   */
   function show(shown) {
     const index = frames.indexOf(shown);
     const centre = () => (element.scrollLeft = thumbs[index].offsetLeft - element.clientWidth / 2);

@@ -1,6 +1,6 @@
 /** Following jobs as they run. */
 
-import { send } from "./api.js";
+import { ApiError, send } from "./api.js";
 import { h } from "./dom.js";
 import { button, hint, row } from "./widgets.js";
 
@@ -15,8 +15,11 @@ export function isActive({ state }) {
 
 /**
  * Shows what `load` gives whenever it changes, until `show` returns false or the user leaves.
- * A failure is reported and outlived, as jobs outlive a restarted server.
- * @template T @param {() => Promise<T>} load @param {(value: T) => boolean} show @param {AbortSignal} left
+ * A lost server is reported and waited for, as jobs outlive a restart.
+ * @template T
+ * @param {() => Promise<T>} load
+ * @param {(value: T) => boolean} show
+ * @param {AbortSignal} left
  */
 export async function poll(load, show, left, shown = "") {
   let again = true;
@@ -25,12 +28,20 @@ export async function poll(load, show, left, shown = "") {
     if (left.aborted || JSON.stringify(value) === shown) return;
     shown = JSON.stringify(value);
     again = show(value);
+  } catch (error) {
+    again = error instanceof ApiError && error.mayPass;
+    throw error;
   } finally {
     if (again) setTimeout(() => left.aborted || poll(load, show, left, shown), POLL_MS);
   }
 }
 
-/** Shows a job until it ends. @param {Job} job @param {(job: Job) => void} show @param {AbortSignal} left */
+/**
+ * Shows a job until it ends.
+ * @param {Job} job
+ * @param {(job: Job) => void} show
+ * @param {AbortSignal} left
+ */
 export function follow({ id }, show, left) {
   return poll(
     () => send("GET", ["jobs", id]),
@@ -39,7 +50,10 @@ export function follow({ id }, show, left) {
   );
 }
 
-/** A job's progress bar, its present step and a way to cancel it. @param {Job} job */
+/**
+ * A job's progress bar, its present step and a way to cancel it.
+ * @param {Job} job
+ */
 export function progressOf({ id }) {
   const [bar, step] = [h("progress", { "aria-label": "Progress" }), hint()];
   const cancel = button("Cancel", () => send("POST", ["jobs", id, "cancel"]));

@@ -25,7 +25,11 @@ export class Labels {
     this.change(frame, { points: frame.points.with(index, point) });
   }
 
-  /** Any change confirms its frame, even an empty one. @param {Frame} frame @param {Partial<Marks>} marks */
+  /**
+   * Any change confirms its frame, even an empty one.
+   * @param {Frame} frame
+   * @param {Partial<Marks>} marks
+   */
   change(frame, marks) {
     const { points, hidden, confirmed } = frame;
     const before = { points, hidden, confirmed };
@@ -53,7 +57,11 @@ export class Labels {
     return change.frame;
   }
 
-  /** Sends only what differs, which spares another editor's work. @param {Frame} frame @param {Marks} marks */
+  /**
+   * Sends only what differs, which spares another editor's work.
+   * @param {Frame} frame
+   * @param {Marks} marks
+   */
   #save(frame, marks) {
     const { name, points: names } = this.dataset;
     /** @param {"points" | "hidden"} key */

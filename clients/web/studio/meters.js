@@ -8,7 +8,10 @@ import { hint } from "./widgets.js";
 
 const WINDOW_MS = 1000;
 
-/** A row of named figures. @param {Record<string, string>} units */
+/**
+ * A row of named figures.
+ * @param {Record<string, string>} units
+ */
 export function figures(units) {
   const values = Object.keys(units).map(() => h("b", {}, "–"));
   const cells = Object.entries(units).map(([name, unit], i) =>
@@ -21,7 +24,10 @@ export function figures(units) {
   };
 }
 
-/** Frame rate, median delay and bandwidth over the last second. @param {AbortSignal} left */
+/**
+ * Frame rate, median delay and bandwidth over the last second.
+ * @param {AbortSignal} left
+ */
 export function streamMeter(left) {
   const { element, show } = figures({ "Frame rate": " fps", Delay: " ms", Bandwidth: " kB/s" });
   /** @type {FrameInfo[]} */

@@ -42,11 +42,13 @@ export class Overlay {
       onReady: (ready) => {
         this.#ready = ready;
         this.#maskEdges = edgesOf(ready.mask_triangles);
-        this.#say((problem = ""));
+        problem = "";
+        this.#say("");
         options.onReady?.(ready);
       },
       onResult: (result, frame) => {
         set(this.#drawing, { viewBox: Object.values(pictureBox(frame)).join(" ") });
+        problem = "";
         this.draw(result.faces);
         this.#say(result.faces.length ? "" : NO_FACE);
         options.onResult?.(result, frame);

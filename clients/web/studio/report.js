@@ -14,7 +14,10 @@ import { hint } from "./widgets.js";
 const PLOT = { width: 420, height: 190, left: 52, right: 408, top: 12, bottom: 150 };
 const WORST_POINTS = 8;
 
-/** The cost of every candidate, and the best so far, by generation. @param {Generation[]} generations */
+/**
+ * The cost of every candidate, and the best so far, by generation.
+ * @param {Generation[]} generations
+ */
 export function plot(generations) {
   const { width, height, left, right, top, bottom } = PLOT;
   const costs = generations.flatMap((each) => [

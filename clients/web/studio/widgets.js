@@ -28,7 +28,8 @@ export function field(label, control) {
 
 /**
  * A button that ignores clicks until its action has finished.
- * @param {string} label @param {() => unknown} action
+ * @param {string} label
+ * @param {() => unknown} action
  * @param {Attributes & {key?: string}} options `key` is its keyboard shortcut.
  */
 export function button(label, action, { key, ...attributes } = {}) {
@@ -38,7 +39,9 @@ export function button(label, action, { key, ...attributes } = {}) {
 }
 
 /**
- * @param {string} label @param {string} accept @param {(file: File) => unknown} action
+ * @param {string} label
+ * @param {string} accept
+ * @param {(file: File) => unknown} action
  */
 export function fileButton(label, accept, action) {
   const input = h("input", { type: "file", accept, hidden: true });
@@ -62,7 +65,12 @@ async function whileBusy(element, action) {
   }
 }
 
-/** @param {string} label @param {string} key @param {boolean} checked @param {(on: boolean) => unknown} change */
+/**
+ * @param {string} label
+ * @param {string} key
+ * @param {boolean} checked
+ * @param {(on: boolean) => unknown} change
+ */
 export function toggle(label, key, checked, change) {
   const input = h("input", { type: "checkbox", role: "switch", checked, ...shortcut(key) });
   input.onchange = () => change(input.checked);
@@ -70,7 +78,11 @@ export function toggle(label, key, checked, change) {
   return Object.assign(h("label", { class: "toggle" }, input, label, keycap), { input });
 }
 
-/** @param {[value: string, label: string][]} choices @param {string} [chosen] @param {Attributes} [attributes] */
+/**
+ * @param {[value: string, label: string][]} choices
+ * @param {string} [chosen]
+ * @param {Attributes} [attributes]
+ */
 export function select(choices, chosen, attributes) {
   const options = choices.map(([value, label]) =>
     h("option", { value, selected: value === chosen }, label),
@@ -78,7 +90,10 @@ export function select(choices, chosen, attributes) {
   return h("select", attributes, ...options);
 }
 
-/** A box for a model's or a dataset's name. @param {string} value */
+/**
+ * A box for a model's or a dataset's name.
+ * @param {string} value
+ */
 export function nameInput(value) {
   const title = "A name cannot start with a dot or a space.";
   return h("input", { value, required: true, pattern: "[^.\\s].*", maxlength: 80, title });
@@ -89,10 +104,21 @@ function shortcut(key) {
   return { "aria-keyshortcuts": key, title: key && `Shortcut: ${key}` };
 }
 
-/** Presses the control whose shortcut was typed. @param {KeyboardEvent} event */
-export function pressShortcut(event) {
+/**
+ * False for keys that belong to a box, a dialog or the browser.
+ * @param {KeyboardEvent} event
+ */
+export function isShortcut({ altKey, target }) {
   const typing = "dialog *, select, input:not([type=checkbox])";
-  if (event.altKey || (event.target instanceof Element && event.target.matches(typing))) return;
+  return !altKey && !(target instanceof Element && target.matches(typing));
+}
+
+/**
+ * Presses the control whose shortcut was typed.
+ * @param {KeyboardEvent} event
+ */
+export function pressShortcut(event) {
+  if (!isShortcut(event)) return;
   const control = event.ctrlKey || event.metaKey ? `Control+${event.shiftKey ? "Shift+" : ""}` : "";
   const target = document.querySelector(
     `[aria-keyshortcuts="${CSS.escape(control + event.key)}" i]`,
@@ -104,7 +130,8 @@ export function pressShortcut(event) {
 
 /**
  * Asks in a dialog, and tells whether the user agreed.
- * @param {string} title @param {string} agree The label of the button that agrees.
+ * @param {string} title
+ * @param {string} agree The label of the button that agrees.
  * @param {Child[]} children
  * @returns {Promise<boolean>}
  */
@@ -130,7 +157,12 @@ export function ask(title, agree, ...children) {
   });
 }
 
-/** Asks for a name; undefined if the user declines. @param {string} title @param {string} agree @param {string} name */
+/**
+ * Asks for a name; undefined if the user declines.
+ * @param {string} title
+ * @param {string} agree
+ * @param {string} name
+ */
 export async function askName(title, agree, name) {
   const input = nameInput(name);
   return (await ask(title, agree, field("Name", input))) ? input.value : undefined;

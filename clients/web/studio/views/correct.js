@@ -9,7 +9,18 @@ import { Labels } from "../labels.js";
 import { flush, outbox, waiting } from "../outbox.js";
 import { link, refresh, remember } from "../route.js";
 import { steps } from "../steps.js";
-import { ask, askName, button, card, field, hint, row, select, toggle } from "../widgets.js";
+import {
+  ask,
+  askName,
+  button,
+  card,
+  field,
+  hint,
+  isShortcut,
+  row,
+  select,
+  toggle,
+} from "../widgets.js";
 
 /** @import { Dataset, Job } from "../api.js" */
 
@@ -59,7 +70,11 @@ function suggestButton({ name, has_video }, label, count) {
   );
 }
 
-/** @param {Dataset} dataset @param {import("../route.js").Params} params @param {AbortSignal} left */
+/**
+ * @param {Dataset} dataset
+ * @param {import("../route.js").Params} params
+ * @param {AbortSignal} left
+ */
 function workbench(dataset, params, left) {
   const { name, frames, points: names } = dataset;
   const labels = new Labels(dataset);
@@ -114,13 +129,12 @@ function workbench(dataset, params, left) {
     [frame, selected] = [toFrame, (toPoint + names.length) % names.length];
     remember({ frame: frame.name, point: names[selected] });
     show();
-    editor.element.focus({ preventScroll: true });
   }
 
   /** @param {() => void} change */
   function edit(change) {
     change();
-    visit();
+    show();
   }
 
   /** @param {number} by */
@@ -131,7 +145,12 @@ function workbench(dataset, params, left) {
     turn(1);
   }
 
-  /** A change to the dataset's make-up, after which it is read again. @param {string} method @param {(string | number)[]} path @param {object} [body] */
+  /**
+   * A change to the dataset's make-up, after which it is read again.
+   * @param {string} method
+   * @param {(string | number)[]} path
+   * @param {object} [body]
+   */
   async function restructure(method, path, body, point = names[selected]) {
     await flush();
     await send(method, ["datasets", name, ...path], body);
@@ -220,6 +239,9 @@ function workbench(dataset, params, left) {
       "Continue to training",
     ),
   );
+  addEventListener("keydown", (event) => isShortcut(event) && editor.nudge(event), {
+    signal: left,
+  });
   show();
   const stage = h(
     "div",

@@ -63,7 +63,8 @@ export async function libraryView(_, left) {
 
 /**
  * A list that rebuilds only the items that changed, so that the keyboard's focus stays put.
- * @param {(item: any) => HTMLElement} render @param {string} whenEmpty
+ * @param {(item: any) => HTMLElement} render
+ * @param {string} whenEmpty
  */
 function listOf(render, whenEmpty) {
   const element = h("ul", { class: "list", "data-empty": whenEmpty });

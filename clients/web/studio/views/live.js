@@ -28,8 +28,8 @@ export async function liveView(params, left) {
   const models = await getModels();
   const stage = new Stage(INVITATION, track, left);
   const rival = new Overlay(copyOf(stage.video, () => compare.input.checked));
-  const { layers } = stage.overlay;
-  rival.layers = Object.assign(layers, { mask: true, axes: true });
+  const layers = { points: true, mask: true, axes: true };
+  stage.overlay.layers = rival.layers = layers;
   stage.element.prepend(rival.element);
 
   const [rates, pose, expression] = [streamMeter(left), poseMeter(), expressionMeter()];
@@ -138,7 +138,11 @@ export async function liveView(params, left) {
   );
 }
 
-/** A canvas that shows what the video shows. @param {HTMLVideoElement} video @param {() => boolean} wanted */
+/**
+ * A canvas that shows what the video shows.
+ * @param {HTMLVideoElement} video
+ * @param {() => boolean} wanted
+ */
 function copyOf(video, wanted) {
   const canvas = h("canvas");
   (function paint() {
@@ -150,7 +154,10 @@ function copyOf(video, wanted) {
   return canvas;
 }
 
-/** A button that gathers results, and saves them as JSON Lines. @param {AbortSignal} left */
+/**
+ * A button that gathers results, and saves them as JSON Lines.
+ * @param {AbortSignal} left
+ */
 function resultRecorder(left) {
   /** @type {string[] | undefined} */
   let lines;

@@ -1,11 +1,11 @@
 /** Step 1: record a prompted clip, or upload one. */
 
-import { getDatasets, mayReplace, send, startJob } from "../api.js";
+import { getDatasets, send, startJob } from "../api.js";
 import { fill, h } from "../dom.js";
 import { go, link } from "../route.js";
 import { Stage } from "../stage.js";
 import { steps } from "../steps.js";
-import { button, card, field, fileButton, hint, nameInput, row } from "../widgets.js";
+import { ask, button, card, field, fileButton, hint, nameInput, row } from "../widgets.js";
 
 const INVITATION = "Train a tracker on your own face. It starts with a clip of half a minute.";
 
@@ -64,20 +64,22 @@ export async function recordView(_, left) {
   /** @param {Blob} clip */
   async function upload(clip) {
     const dataset = name.value;
+    // The clip is kept, so that a failed upload does not cost another take.
+    const retry = [
+      hint("The clip has not been stored."),
+      button("Upload it again", () => upload(clip)),
+    ];
+    fill(status, ...retry);
+    if (!name.reportValidity() || !(await mayTakeClip(dataset))) return;
+    fill(status, hint("Uploading the clip…"), h("progress"));
     try {
-      if (!name.reportValidity() || !(await mayReplace("datasets", dataset))) return;
-      fill(status, hint("Uploading the clip…"), h("progress"));
       await send("PUT", ["datasets", dataset, "video"], clip);
       await startJob({ kind: "suggest", dataset });
-      if (!left.aborted) go("correct", { dataset });
-    } finally {
-      // The clip is kept, so that a failed upload does not cost another take.
-      fill(
-        status,
-        hint("The clip has not been stored."),
-        button("Upload it again", () => upload(clip)),
-      );
+    } catch (error) {
+      fill(status, ...retry);
+      throw error;
     }
+    if (!left.aborted) go("correct", { dataset });
   }
 
   const resume = datasets.map((dataset) =>
@@ -105,6 +107,16 @@ export async function recordView(_, left) {
   );
 }
 
+/** @param {string} dataset */
+async function mayTakeClip(dataset) {
+  if (!(await getDatasets()).some(({ name }) => name === dataset)) return true;
+  return ask(
+    `Add to “${dataset}”?`,
+    "Add",
+    hint("That dataset exists. It keeps its frames, and this clip replaces its own."),
+  );
+}
+
 /** @param {string[]} taken */
 function unusedName(taken) {
   let name = "me";
@@ -114,7 +126,9 @@ function unusedName(taken) {
 
 /**
  * Records until the prompts run out or `finish` fires.
- * @param {MediaStream} camera @param {(index: number) => void} showPrompt @param {AbortSignal} finish
+ * @param {MediaStream} camera
+ * @param {(index: number) => void} showPrompt
+ * @param {AbortSignal} finish
  * @returns {Promise<Blob>}
  */
 async function recordClip(camera, showPrompt, finish) {
