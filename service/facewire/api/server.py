@@ -41,7 +41,7 @@ def run_server(settings: Settings) -> None:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
         if settings.job_worker:
             stack.enter_context(supervised_worker(settings.data, settings.database_url))
-        log.info("listening", extra={"url": _url(settings, listener)})
+        log.info("the studio is at %s", _url(settings, listener))
         if settings.workers == 1:
             uvicorn.Server(_config(settings)).run([listener])
         else:

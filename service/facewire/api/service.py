@@ -5,11 +5,14 @@ import gc
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from weakref import WeakSet
 
 from facewire.api.messages import PictureOptions
 from facewire.errors import BusyError
 from facewire.store.folder import DataFolder
-from facewire.tracker import Tracker, compile_kernels, kernels_cached
+from facewire.tracker import Tracker
+from facewire.tracking.model import Model
+from facewire.tracking.warmup import kernels_cached, warm_up
 
 log = logging.getLogger(__name__)
 
@@ -38,18 +41,27 @@ class Service:
         self._folder = folder
         self.streams = Room(max_streams, "streams")
         self.pictures = Room(max_streams, "waiting pictures")
-        self.compiled = asyncio.create_task(asyncio.to_thread(_compile))
+        self._warm: WeakSet[Model] = WeakSet()
+        self.compiled = asyncio.create_task(asyncio.to_thread(self._compile))
 
     async def new_tracker(self, options: PictureOptions, smoothing: bool) -> Tracker:
-        """The model's name is looked up in the store, and so is never taken for a path."""
         await asyncio.shield(self.compiled)
-        model = await asyncio.to_thread(self._folder.models.load, options.model)
+        model = await asyncio.to_thread(self._load, options.model)
         return Tracker(model, options.max_faces, smoothing, options.focal_px)
 
+    def _compile(self) -> None:
+        if not kernels_cached():
+            log.info("compiling for this processor; only the first run waits for it")
+        for model in self._folder.models.describe_all():
+            if model["bundled"]:
+                self._load(model["name"])
+        gc.freeze()  # or each full collection walks all the libraries, and every stream waits
+        log.info("ready")
 
-def _compile() -> None:
-    if not kernels_cached():
-        log.info("compiling for this processor; only the first run waits for it")
-    compile_kernels()
-    gc.freeze()  # or each full collection walks all the libraries, and every stream waits for it
-    log.info("ready")
+    def _load(self, name: str) -> Model:
+        """The name is looked up in the store, and so is never taken for a path."""
+        model = self._folder.models.load(name)
+        if model not in self._warm:  # its kernels must not be compiled later, on the event loop
+            warm_up(model)
+            self._warm.add(model)
+        return model

@@ -15,8 +15,13 @@ Smoothing = Annotated[bool, Option(help="Steady the results over time.")]
 
 
 def start_tracker(model: str, max_faces: int, smoothing: bool, focal_px: float | None) -> "Tracker":
-    from facewire.tracker import Tracker, kernels_cached
+    import cv2
 
+    from facewire.tracker import Tracker, compile_kernels, kernels_cached
+
+    cv2.setNumThreads(1)  # its threads would only spin on the cores that decode
+    tracker = Tracker(model, max_faces, smoothing, focal_px)
     if not kernels_cached():
         print("Compiling for this processor; only the first run waits for it.", file=sys.stderr)
-    return Tracker(model, max_faces, smoothing, focal_px)
+        compile_kernels(model)
+    return tracker

@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import Colorspace
 
 from facewire.formats.jsonl import Write
 from facewire.formats.rotation import rotation_matrix
@@ -43,6 +44,7 @@ def overlay_writer(path: Path, model: Model) -> Iterator[Write]:
     with path.open("wb") as file, av.open(file, "w", format="mp4") as video:
         stream = video.add_stream("h264", 30, {"preset": "veryfast", "crf": "20"})
         stream.codec_context.time_base = _MILLISECOND
+        stream.codec_context.colorspace = Colorspace.ITU601  # as converted; players would guess
         try:
             yield write
         finally:
