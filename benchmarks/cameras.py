@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ from facewire.formats.video import read_frames
 from facewire.types import Image
 
 FPS = 30
-SETTLE_S = 2.0  # streams start with a search, so their first delays are left out
+SETTLE_S = 2.0  # streams start with a search, so their first delays and costs are left out
 _COUNTS = re.compile(rb'"frame":(\d+).*"dropped":(\d+)')
 
 
@@ -35,6 +36,7 @@ class Tally:
     answered: int = 0
     dropped: int = 0
     with_face: int = 0
+    cpu_ms: float = 0.0  # all that the server's process spent, over its answers
     delays_ms: list[float] = field(default_factory=list)
 
     def figures(self) -> dict[str, float]:
@@ -73,7 +75,9 @@ def _cropped(image: Image, crop: dict) -> bytes:
     return json.dumps({"crop": crop}).encode() + b"\n" + _jpeg(small)
 
 
-async def run_cameras(url: str, footage: Footage, count: int, crops: bool, seconds: float) -> Tally:
+async def run_cameras(
+    url: str, footage: Footage, count: int, crops: bool, seconds: float, cpu_s: Callable[[], float]
+) -> Tally:
     """The cameras come on one by one, at random places in the clip and in the frame's period."""
     tally, random = Tally(), np.random.default_rng(0)
     counted_s = time.perf_counter() + count / FPS + SETTLE_S
@@ -83,7 +87,13 @@ async def run_cameras(url: str, footage: Footage, count: int, crops: bool, secon
         camera = Camera(footage, crops, int(random.integers(len(footage.whole))), tally)
         await camera.run(url, counted_s + seconds, counted_s)
 
-    await asyncio.gather(*map(start, range(count)))
+    async def meter() -> None:
+        await asyncio.sleep(counted_s - time.perf_counter())
+        before_s, answered = cpu_s(), tally.answered
+        await asyncio.sleep(seconds)
+        tally.cpu_ms = 1000 * (cpu_s() - before_s) / (tally.answered - answered)
+
+    await asyncio.gather(meter(), *map(start, range(count)))
     return tally
 
 

@@ -41,16 +41,20 @@ class Bench:
     args: argparse.Namespace
 
     def load(self, count: int, crops: bool) -> dict:
-        process = psutil.Process(self.server.process.pid)
-        before_s = sum(process.cpu_times()[:2])
-        cameras = run_cameras(self.server.socket_url, self.footage, count, crops, self.args.seconds)
-        tally = uvloop.run(cameras)
-        cpu_ms = round(1000 * (sum(process.cpu_times()[:2]) - before_s) / tally.answered, 3)
-        return {"streams": count, "crops": crops, "cpu_ms": cpu_ms, **tally.figures()}
+        def cpu_s() -> float:
+            return sum(psutil.Process(self.server.process.pid).cpu_times()[:2])
+
+        url, seconds = self.server.socket_url, self.args.seconds
+        tally = uvloop.run(run_cameras(url, self.footage, count, crops, seconds, cpu_s))
+        return {
+            "streams": count,
+            "crops": crops,
+            "cpu_ms": round(tally.cpu_ms, 3),
+        } | tally.figures()
 
 
 def streams(bench: Bench) -> Rows:
-    """The target loads. `cpu_ms` is all the server's CPU, searches included, over its answers."""
+    """The target loads, and the server's CPU for a request as a share of MediaPipe's tracking."""
     peer_ms = _mediapipe_ms(bench.args.peers, bench.args.clip) if bench.args.peers else None
     for count, crops in TARGETS:
         row = bench.load(count, crops)
