@@ -34,7 +34,7 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None)
 def describe(errors: Sequence[Mapping[str, Any]]) -> str:
     """The first of pydantic's errors, in one line and without the value, which may be a secret."""
     place = ".".join(map(str, errors[0]["loc"]))
-    cause: str = errors[0]["msg"].removeprefix("Value error, ")
+    cause: str = errors[0]["msg"]
     return f"{place}: {cause}" if place else cause
 
 

@@ -8,7 +8,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 _SLICE_BYTES = 8192
-_TURN_S = 0.001
+_TURN_S, _REST_S = 0.001, 0.005
 
 
 class WebSocket(WebSocketsSansIOProtocol):
@@ -44,7 +44,7 @@ class WebSocket(WebSocketsSansIOProtocol):
                 self.transport.resume_reading()
             if not isinstance(message := await self.queue.get(), bytes):
                 return message
-            await asyncio.sleep(0)
+            await asyncio.sleep(_REST_S)
             self.data_received(message)
 
     def _pause(self) -> None:

@@ -10,6 +10,7 @@ import sys
 import threading
 from contextlib import ExitStack
 from functools import partial
+from ipaddress import ip_address
 from tempfile import TemporaryDirectory
 
 import uvicorn
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 
 def run_server(settings: Settings) -> None:
     """Until SIGTERM or Ctrl+C. What can be wrong with the settings is found before the start."""
-    _check_certificate(settings)
+    _check(settings)
     DataFolder(settings.data)
     log_as_json(settings.log_level)
     # uvicorn raises the signal again once it has stopped; the cleaning up below must still happen.
@@ -101,10 +102,19 @@ def _url(settings: Settings, listener: socket.socket) -> str:
     return f"{'https' if settings.tls_cert else 'http'}://{host}:{listener.getsockname()[1]}/"
 
 
-def _check_certificate(settings: Settings) -> None:
-    try:
-        if settings.tls_cert:
+def _check(settings: Settings) -> None:
+    if not settings.token and not _is_loopback(settings.host):
+        raise InputError(f"set FACEWIRE_TOKEN to listen on {settings.host}, beyond loopback")
+    if settings.tls_cert or settings.tls_key:
+        try:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(settings.tls_cert, settings.tls_key)
-    except ssl.SSLError:
-        raise InputError("--tls-cert and --tls-key must be a matching pair of PEM files") from None
+            context.load_cert_chain(settings.tls_cert or "", settings.tls_key)
+        except OSError:
+            raise InputError("--tls-cert and --tls-key must be a pair of PEM files") from None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,10 +1,9 @@
 """What an operator can set, by flag or by FACEWIRE_* variable."""
 
-from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, FilePath, SecretStr, model_validator
+from pydantic import BeforeValidator, Field, FilePath, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
@@ -32,18 +31,3 @@ class Settings(BaseSettings):
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not self.token and not _is_loopback(self.host):
-            raise ValueError(f"set FACEWIRE_TOKEN to listen on {self.host}, beyond loopback")
-        if self.tls_key and not self.tls_cert:
-            raise ValueError("--tls-key needs --tls-cert")
-        return self
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
