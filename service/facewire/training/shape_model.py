@@ -19,7 +19,9 @@ def principal_modes(rows: Floats, count: int) -> tuple[Floats, Floats]:
     return np.ascontiguousarray(modes, np.float32), sigmas.astype(np.float32)
 
 
-def fit_clusters(shapes: Shapes, count: int = 9, seed: int = 0) -> ShapeClusters:
+def fit_clusters(
+    shapes: Shapes, count: int = 9, seed: int = 0, kept_variance: float = KEPT_VARIANCE
+) -> ShapeClusters:
     reference = mean_shape(shapes)
     tangent = np.array([to_tangent(shape, reference).ravel() for shape in shapes])
     axes, axis_sigmas = principal_modes(tangent, 4)
@@ -33,14 +35,15 @@ def fit_clusters(shapes: Shapes, count: int = 9, seed: int = 0) -> ShapeClusters
         distance = np.linalg.norm((placed - mixture.means_[cluster]) / spreads[cluster], axis=1)
         inside = owner == cluster
         size = int(inside.sum() * (1 + OVERLAP)) + 2
-        pieces.append(_distribution(tangent[np.argsort(np.where(inside, -1, distance))[:size]]))
+        members = tangent[np.argsort(np.where(inside, -1, distance))[:size]]
+        pieces.append(_distribution(members, kept_variance))
     means, modes, sigmas = map(np.array, zip(*pieces, strict=True))
     centres = mixture.means_.astype(np.float32)
     return ShapeClusters(reference, axes, centres, spreads.astype(np.float32), means, modes, sigmas)
 
 
-def _distribution(members: Floats) -> tuple[Floats, Floats, Floats]:
+def _distribution(members: Floats, kept_variance: float) -> tuple[Floats, Floats, Floats]:
     modes, sigmas = principal_modes(members, 48)
     explained_before = np.cumsum(sigmas**2) - sigmas**2
-    kept = explained_before < KEPT_VARIANCE * members.var(axis=0).sum()
+    kept = explained_before < kept_variance * members.var(axis=0).sum()
     return members.mean(axis=0), modes, sigmas * kept
