@@ -22,14 +22,17 @@ from facewire.assets import MODELS_FOLDER
 from facewire.checks import require
 from facewire.errors import InputError
 from facewire.shapes.scheme import PointScheme
+from facewire.tracking.asm import ActiveShape
 from facewire.tracking.model import Core, Method, Model
+from facewire.tracking.personal import Personal
+from facewire.tracking.predictors import Predictors
 
 VERSION = 1
 SUFFIX = ".fwm"
 BUNDLED = ("generic", "asm")
 MAX_MODEL_BYTES = 128 << 20  # packed, and unpacked
 _MAX_JSON_BYTES = 4 << 20
-_METHODS = Method | None  # every kind of method that a file may hold
+_METHODS = Method | Personal | Predictors | ActiveShape | None  # every kind that a file may hold
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,

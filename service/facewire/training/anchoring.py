@@ -1,0 +1,71 @@
+"""Learning which of the core's points each labelled point moves with."""
+
+import numpy as np
+
+from facewire.shapes.compass import Compass
+from facewire.tracking.anchors import Anchors
+from facewire.training.lessons import Lesson, upright
+from facewire.training.suggest import most_varied
+from facewire.types import Doubles, Shapes
+
+_KNOWN_SHAPES = 24
+_MEDIANS = 4.0  # a label is wrong only if it also misses by this many of its point's usual
+# All in face units.
+_NOISE = 0.01  # of a label against the core
+_NEAR = 0.03  # core points nearer than this are equally near
+_OFF, _BLUNDER = 0.05, 0.2
+_FAR_COST = 0.5
+_OFFSET_COST = 0.2
+
+
+def fit_anchors(compass: Compass, lessons: list[Lesson]) -> Anchors:
+    labels, cores = (shapes.astype(np.float64) for shapes in upright(lessons))
+    axes = compass.weights.astype(np.float64)
+    rows = [_tie(labels[:, point], cores, axes) for point in range(labels.shape[1])]
+    weights, nearness = (np.array(part, np.float32) for part in zip(*rows, strict=True))
+    cores_px: Shapes = np.array([lesson.sighting.points_px for lesson in lessons])
+    known_px = cores_px[most_varied(cores_px, _KNOWN_SHAPES)]
+    return Anchors(weights, nearness, weights @ known_px, known_px)
+
+
+def anchor_misses(anchors: Anchors, lessons: list[Lesson]) -> Shapes:
+    """From each label to its anchor, in face units."""
+    labels, cores = upright(lessons)
+    return np.asarray(anchors.weights @ cores - labels, np.float32)
+
+
+def without_blunders(compass: Compass, lessons: list[Lesson]) -> list[Lesson]:
+    """Unlabel points that lie far from their anchors, and frames in which most points are off."""
+    errors = np.linalg.norm(anchor_misses(fit_anchors(compass, lessons), lessons), axis=2)
+    usual, placed = np.nanmedian(errors, axis=0), (~np.isnan(errors)).sum(axis=1)
+    mostly_off = (errors > np.maximum(_OFF, _MEDIANS * usual)).sum(axis=1) > np.maximum(
+        placed / 2, 2
+    )
+    wrong = (errors > np.maximum(_BLUNDER, _MEDIANS * usual)) | mostly_off[:, None]
+    return [
+        lesson.with_points(np.where(row[:, None], np.nan, lesson.points_px))
+        for lesson, row in zip(lessons, wrong, strict=True)
+    ]
+
+
+def _tie(labels: Doubles, cores: Doubles, axes: Doubles) -> tuple[Doubles, Doubles]:
+    """One point as a blend of core points, plus an offset along the head's three axes.
+
+    The axes are themselves sums of core points, so the offset folds into the blend. A far point
+    costs more to lean on, so with few labels the nearest ones decide.
+    """
+    placed, count = ~np.isnan(labels[:, 0]), cores.shape[1]
+    if not placed.any():
+        return np.full(count, 1 / count), np.full(count, 1 / count)
+    misses = cores[placed] - labels[placed, None]
+    apart = np.median(np.square(misses).sum(axis=2), axis=0) + _NEAR**2
+    terms = np.concatenate([misses, axes @ cores[placed]], axis=1)
+    costs = np.diag(np.r_[_FAR_COST * apart**1.5, np.full(3, _OFFSET_COST)])
+    in_blend, belief = np.r_[np.ones(count), np.zeros(3)], np.ones(len(terms))
+    for _ in range(4):  # a label far from the rest counts less each time
+        rows = (terms * belief[:, None, None]).transpose(0, 2, 1).reshape(-1, count + 3)
+        solved = np.linalg.solve(rows.T @ rows + costs, in_blend)
+        solved /= solved @ in_blend
+        left = np.linalg.norm(solved @ terms, axis=1)
+        belief = 1 / np.hypot(1, left / (2 * np.median(left) + _NOISE))
+    return solved[:count] + solved[count:] @ axes, apart**-3 / (apart**-3).sum()

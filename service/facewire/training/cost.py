@@ -1,0 +1,72 @@
+"""The cost of a genome (Eq. 14): track the video, and start again at each labelled frame."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from facewire.errors import InputError
+from facewire.formats.labels import Labels
+from facewire.formats.video import Frame
+from facewire.tracking.model import Model
+from facewire.tracking.tracker import Tracker
+from facewire.training import TunableRecipe
+from facewire.training.genes import Genome
+from facewire.training.lessons import Lesson
+from facewire.training.per_point import part
+from facewire.training.recipes import quietly, try_out
+from facewire.training.spreading import labelled_video
+from facewire.types import Points, Progress
+
+SCALE = 0.2  # the paper's s, for errors in percent of the face unit
+
+
+def candidate_cost(
+    labels: Labels,
+    video: Path,
+    recipe: TunableRecipe,
+    genome: Genome,
+    seed: int = 0,
+    progress: Progress = quietly,
+) -> float:
+    """From 0 to 1. Each labelled frame is reached by a model that was trained without it."""
+    if all(frame.video_frame is None for frame in labels.frames):
+        raise InputError("a search needs pictures from the video, named like frame00042.png")
+    with threadpool_limits(1):
+        trial = try_out(labels, recipe, video, genome, seed, part(progress, 0, 0.9))
+    stops: dict[int, tuple[Model, Lesson]] = {}
+    for method, held in trial.folds:
+        model = Model(labels.scheme, {}, trial.core, method)
+        stops |= {n: (model, it) for it in held if (n := it.source.video_frame) is not None}
+    if not stops:
+        raise InputError("no face was found in the labelled frames of the video")
+    frames = labelled_video(video, trial.lessons, 0, part(progress, 0.9, 1))
+    restarts = {number: (model, lesson.points_px) for number, (model, lesson) in stops.items()}
+    costs = []
+    for number, points_px in track_between_labels((frame for frame, _ in frames), restarts):
+        lesson = stops[number][1]
+        errors = 100 * np.linalg.norm(points_px - lesson.points_px, axis=1) / lesson.unit_px
+        costs.append(1 - np.exp(-SCALE * np.nanmean(errors)))
+    return round(float(np.mean(costs)), 6)
+
+
+def track_between_labels(
+    frames: Iterable[Frame], stops: Mapping[int, tuple[Model, Points]]
+) -> Iterator[tuple[int, Points]]:
+    """The paper's protocol. `stops` has, by frame, the model that tracks up to it and its labels.
+
+    Yields where the points were on reaching each stop: infinitely far, if the face was lost.
+    """
+    remaining, start_px = iter(frames), None
+    for number, (model, labels_px) in sorted(stops.items()):
+        tracker = Tracker(model, smoothing=False)
+        tracker.reset(start_px)
+        for frame in remaining:
+            faces = tracker.update(frame.image, frame.time_ms).faces
+            if frame.index == number:
+                break
+        points_px = faces[0].points if faces else np.full_like(labels_px, np.inf)
+        yield number, points_px
+        start_px = np.where(np.isnan(labels_px), points_px, labels_px)
+        start_px = start_px if np.isfinite(start_px).all() else None

@@ -1,0 +1,94 @@
+"""Labelled frames, each with the face that the core sees there."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from facewire.errors import InputError
+from facewire.formats.labels import LabelledFrame, Labels
+from facewire.mask.head import Camera
+from facewire.shapes.procrustes import Similarity
+from facewire.tracking.frame import Frame
+from facewire.tracking.model import Follower, Model
+from facewire.tracking.sighting import Sighting
+from facewire.tracking.track import settle
+from facewire.tracking.tracker import FOCAL_A_DIAGONAL, FRAME_MS, MAX_FACES, Tracker
+from facewire.types import Gray, Points, Progress, Shapes
+
+_FEWEST_FRAMES, _MOST_EXAMPLES = 6, 3000
+_ON_THE_FACE = 1.6  # in face units, from the middle of a face to the middle of its labels
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    source: LabelledFrame  # for a frame of the video, the one that its points were carried from
+    frame: Frame
+    sighting: Sighting
+    points_px: Points  # NaN where unknown
+
+    @property
+    def unit_px(self) -> float:
+        return abs(self.sighting.placement.turn)
+
+    def with_points(self, points_px: Points) -> "Lesson":
+        return replace(self, points_px=points_px.astype(np.float32))
+
+
+def upright(lessons: list[Lesson]) -> tuple[Shapes, Shapes]:
+    """The labels and the core's points, on faces of unit size."""
+    to_units = [(it.sighting.placement.inverse(), it) for it in lessons]
+    labels = np.array([to_unit(it.points_px) for to_unit, it in to_units])
+    return labels, np.array([to_unit(it.sighting.points_px) for to_unit, it in to_units])
+
+
+def example_count(lessons: list[Lesson], each: int) -> int:
+    """So many for each labelled frame, up to a limit that bounds time and memory."""
+    wanted = each * max(len({lesson.source for lesson in lessons}), _FEWEST_FRAMES)
+    return max(min(wanted, _MOST_EXAMPLES), len(lessons))
+
+
+def still_frame(image: Gray) -> Frame:
+    height, width = image.shape
+    focal_px = FOCAL_A_DIAGONAL * abs(complex(width, height))
+    camera = Camera(focal_px, complex(width - 1, height - 1) / 2)
+    return Frame(image, Similarity(1 + 0j, 0j), width, height, camera, FRAME_MS / 1000)
+
+
+def find_lessons(generic: Model, labels: Labels, progress: Progress) -> list[Lesson]:
+    """One for each frame whose labels lie on a face that the generic model finds."""
+    lessons = []
+    for number, labelled in enumerate(labels.frames):
+        progress(number / len(labels.frames), "finding the faces")
+        if np.isnan(labelled.points_px).all():
+            continue
+        # Most pictures hold one face, and looking for more takes far longer.
+        if lesson := _find(generic, labelled, 1) or _find(generic, labelled, MAX_FACES):
+            lessons.append(lesson)
+    if len(lessons) < 2:
+        raise InputError(
+            f"training needs at least 2 pictures with labels on a face; found {len(lessons)}"
+        )
+    unplaced = np.isnan([lesson.points_px[:, 0] for lesson in lessons]).all(axis=0)
+    if unplaced.any():
+        name = labels.scheme.names[unplaced.argmax()]
+        raise InputError(f"the point {name!r} is placed on no face: place it, or remove it")
+    return lessons
+
+
+def lesson_near(generic: Model, labelled: LabelledFrame, near_px: Points) -> Lesson | None:
+    frame = still_frame(labelled.image)
+    sighting = settle(Follower(generic.core), frame, near_px, 3)
+    if sighting is None or _apart(sighting, labelled.points_px) > _ON_THE_FACE:
+        return None
+    return Lesson(labelled, frame, sighting, np.array(labelled.points_px, np.float32, order="C"))
+
+
+def _find(generic: Model, labelled: LabelledFrame, most: int) -> Lesson | None:
+    faces = Tracker(generic, most, smoothing=False).update(labelled.image).faces
+    found = filter(None, (lesson_near(generic, labelled, face.points) for face in faces))
+    return min(found, key=lambda it: _apart(it.sighting, it.points_px), default=None)
+
+
+def _apart(sighting: Sighting, points_px: Points) -> float:
+    middle = complex(*np.nanmedian(points_px, axis=0))
+    return abs(middle - sighting.placement.shift) / abs(sighting.placement.turn)

@@ -1,0 +1,113 @@
+"""The personal recipe: for each point, trees on its own look, averaged with a ridge on all."""
+
+import numpy as np
+import scipy.linalg
+from numpy.random import Generator
+
+from facewire.boosted.level import POINT_OUTPUTS, Level
+from facewire.boosted.linear import Linear
+from facewire.boosted.support import FEATURE_ONE, GRID, POINT_FEATURES, CellSupport, View
+from facewire.shapes.patch import PATCH_TO_UNIT, UNIT_PX
+from facewire.shapes.procrustes import Similarity
+from facewire.tracking.anchors import Anchors
+from facewire.tracking.model import Core
+from facewire.tracking.personal import Personal
+from facewire.tracking.sighting import START_MODES
+from facewire.training.anchoring import anchor_misses, fit_anchors
+from facewire.training.boosting import FlatTrees, Growth, gather
+from facewire.training.generic.scenery import degrade
+from facewire.training.genes import PERCENT_PX, Gene, Genome
+from facewire.training.lessons import Lesson, example_count
+from facewire.training.per_point import grow, in_threads
+from facewire.types import Features, Gray, Points, Progress, Shapes
+
+GROWTH = Growth(trees=30, depth=4, rate=0.15, least_leaf=10, threads=1)
+_EXAMPLES = 50  # of each frame
+_RANK = 32
+_PENALTY = 0.015  # for each example
+_MOST_MOVE_PX = 12 * PERCENT_PX  # so that one wrong label cannot outweigh the rest
+_JITTER = 0.03  # of a patch's turn, size and place, in face units
+_DEGRADED_SHARE = 0.3
+_SWAP = 1.0
+
+
+def fit_personal(
+    core: Core, lessons: list[Lesson], genome: Genome, seed: int, progress: Progress
+) -> Personal:
+    """It trusts its levels fully; `left_out.temper` then says how far each point should."""
+    rng, anchors = np.random.default_rng(seed), fit_anchors(core.hierarchy.compass, lessons)
+    misses = np.nan_to_num(anchor_misses(anchors, lessons)) * np.float32(UNIT_PX)
+    made = []
+    for number in range(example_count(lessons, _EXAMPLES)):
+        progress(0, "making examples")
+        made.append(_example(rng, core, anchors, lessons[number % len(lessons)]))
+    patches, shapes, truths = map(np.array, zip(*made, strict=True))
+    levels, clear = [], np.ones(len(anchors.weights), np.float32)
+    for gene in genome:
+        radius_px = gene["support"] * PERCENT_PX
+        support = CellSupport(
+            len(clear), np.arange(len(clear), dtype=np.int32), radius_px / GRID * 2
+        )
+        starts = shapes + _displacements(rng, gene, misses, len(shapes))
+        rows = zip(map(View, patches), starts, strict=True)
+        features = np.array([support.sample(view, start, clear) for view, start in rows])
+        moves = (truths - starts).clip(-_MOST_MOVE_PX, _MOST_MOVE_PX)
+        levels.append(_fit_level(support, features, moves, gene["shape"], progress))
+        if len(levels) < len(genome):
+            for patch, shape in zip(patches, shapes, strict=True):
+                levels[-1].step(View(patch), shape, clear)
+    return Personal(anchors, tuple(levels), clear)
+
+
+def _example(
+    rng: Generator, core: Core, anchors: Anchors, lesson: Lesson
+) -> tuple[Gray, Points, Points]:
+    """A patch as tracking might cut it, the start that the core then gives, and the labels."""
+    turn, shift, slip = (complex(*rng.normal(0, _JITTER, 2)) for _ in range(3))
+    sighting = lesson.sighting
+    to_frame = sighting.placement.after(Similarity(1 + turn, shift)).after(PATCH_TO_UNIT)
+    patch, to_patch = lesson.frame.cut(to_frame), to_frame.inverse()
+    patch = degrade(rng, patch) if rng.random() < _DEGRADED_SHARE else patch
+    near = Similarity(1 + 0j, slip * UNIT_PX).after(to_patch)(sighting.points_px)
+    fit = core.hierarchy.fit(patch, core.clusters.constrain(near, START_MODES), sighting.mirrored)
+    return patch, anchors.place(fit.shape), to_patch(lesson.points_px)
+
+
+def _displacements(rng: Generator, gene: Gene, misses: Shapes, count: int) -> Shapes:
+    """Besides σO and σN, another frame's miss: real errors move neighbours together."""
+    offsets = rng.normal(0, gene["offset"] * PERCENT_PX, (count, 1, 2))
+    noise = rng.normal(0, gene["noise"] * PERCENT_PX, (count, *misses.shape[1:]))
+    borrowed = rng.normal(0, _SWAP, (count, 1, 1)) * rng.choice(misses, count)
+    return np.asarray(offsets + noise + borrowed, np.float32)
+
+
+def _fit_level(
+    support: CellSupport, features: Features, moves: Shapes, shape: bool, progress: Progress
+) -> Level:
+    """Each part learns half of the move, so their sum is the mean of two opinions."""
+    looks, halves = support.point_count * POINT_FEATURES, moves * np.float32(0.5)
+    features[:, looks:] *= shape
+
+    def group(point: int) -> FlatTrees:
+        own = point * POINT_FEATURES + np.arange(POINT_FEATURES)
+        columns = np.r_[own, looks + POINT_OUTPUTS * point + np.arange(2)].astype(np.int32)
+        return grow(features, columns, halves[:, point], GROWTH)
+
+    trees = gather(in_threads(group, range(support.point_count), progress, "boosting"))
+    return Level(support, _fit_ridge(features, halves), trees)
+
+
+def _fit_ridge(features: Features, moves: Shapes) -> Linear:
+    """Solved among the examples, not the features, so its cost is linear in the points."""
+    wanted = np.pad(np.nan_to_num(moves), ((0, 0), (0, 0), (0, 1))).reshape(len(moves), -1)
+    mean_in, mean_out = features.mean(axis=0, dtype=np.float32), wanted.mean(axis=0)
+    centred = features - mean_in
+    likeness = centred @ centred.T
+    ridge = np.eye(len(moves), dtype=np.float32) * (_PENALTY * FEATURE_ONE**2 * len(moves))
+    duals = scipy.linalg.solve(likeness + ridge, wanted - mean_out, assume_a="pos")
+    basis = np.linalg.svd(likeness @ duals, full_matrices=False).Vh[:_RANK]
+    rows = (duals @ basis.T).T @ centred
+    steps = np.abs(rows).max(axis=1, keepdims=True) / 127 + np.float32(1e-20)
+    weights, basis = (rows / steps).round().astype(np.int8), basis * steps
+    bias = mean_out - (weights @ mean_in) @ basis
+    return Linear(np.zeros(0, np.float32), weights[None], basis[None], bias[None])
