@@ -86,7 +86,7 @@ def run(data: Path, kills: int, database_url: str) -> bool:
         http = enter(
             httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False)
         )
-        label_video(http, "ann", Path(CLIP), keep=("nose",))
+        label_video(http, "ann", Path(CLIP))
         http.put("/v1/datasets/edited", content=zipped(noise_labels()))
         users = Users(http)
         busy = [

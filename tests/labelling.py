@@ -58,10 +58,10 @@ def run_job(http, **request):
     return job
 
 
-def label_video(http, name, video, count=8, keep=("lip_outer", "mouth", "eye", "nose_tip")):
-    """Make a dataset as the studio does, on the generic model's points whose names start so."""
+def label_video(http, name, video, count=8):
+    """Make a dataset as the studio does, of the nine points of the nose."""
     dataset = http.put(f"/v1/datasets/{name}/video", content=video.read_bytes()).json()
-    others = [point for point in dataset["points"] if not point.startswith(keep)]
+    others = [point for point in dataset["points"] if not point.startswith("nose")]
     http.patch(f"/v1/datasets/{name}/points", json={"remove": others}).raise_for_status()
     run_job(http, kind="suggest", dataset=name, count=count)
     return http.post(f"/v1/datasets/{name}/confirm").json()

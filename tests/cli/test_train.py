@@ -9,7 +9,7 @@ from tests.labelling import label_video, run_job
 
 @pytest.fixture
 def labels(http, clip, tmp_path, request):
-    label_video(http, request.node.name[:60], clip, keep=("nose",))
+    label_video(http, request.node.name[:60], clip)
     path = tmp_path / "labels.zip"
     path.write_bytes(http.get(f"/v1/datasets/{request.node.name[:60]}/export").content)
     return path

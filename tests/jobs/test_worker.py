@@ -77,9 +77,10 @@ def test_two_servers_and_two_workers_share_a_search_that_survives_a_kill(tmp_pat
             with jobs.database() as database:
                 return database.list_workflows(name="candidate", status=status)
 
-        dataset = label_video(http, "ann", clip, keep=("nose",))
-        url = start_job(http, kind="optimise", dataset="ann", model="ann", budget_s=15)
-        wait_until(lambda: len({row.executor_id for row in candidates("SUCCESS")}) == 2)
+        dataset = label_video(http, "ann", clip)
+        url = start_job(http, kind="optimise", dataset="ann", model="ann", budget_s=10)
+        wait_until(lambda: len({row.executor_id for row in candidates("PENDING")}) == 2)
+        wait_until(lambda: candidates("SUCCESS"))
         for worker in workers:  # whichever of them leads the search
             worker.kill()
             worker.wait()
@@ -89,8 +90,7 @@ def test_two_servers_and_two_workers_share_a_search_that_survives_a_kill(tmp_pat
 
         rows = candidates("SUCCESS")
         assert finished.items() <= {row.workflow_id: row.output for row in rows}.items()
-        genomes = [row.input["args"][2] for row in rows]
-        assert all(genomes.count(row.input["args"][2]) == 1 for row in rows)
+        assert len({str(row.input) for row in rows}) == len(rows)
         assert (
             report["best_cost"] == min(row.output["cost"] for row in rows) <= report["start_cost"]
         )

@@ -62,7 +62,9 @@ def optimise(
     with progress_bar() as progress:
         frames = read_labels(labels)
         from facewire.training import recipes
-        from facewire.training.search import Genome, candidate_cost, search
+        from facewire.training.cost import candidate_cost
+        from facewire.training.genes import Genome
+        from facewire.training.search import search
 
         spent_s = 0.0
 
@@ -111,3 +113,5 @@ def _save(model: "Model", out: Path, report: dict[str, Any], report_path: Path |
         print(f"  {name}: {error:.2f}")
     for frame in report["suspect_frames"]:
         print(f"Check the labels of {frame['name']}: {', '.join(frame['points'][:5])}")
+    if unused := report["unused_frames"]:
+        print(f"Not used, for want of a face at their labels: {', '.join(unused)}")

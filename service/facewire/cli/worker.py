@@ -19,6 +19,8 @@ def worker(
 ) -> None:
     """Run one more job worker; FACEWIRE_DATABASE_URL must be the same as the server's."""
     os.nice(nice)  # before the imports: threads that they start would keep the old priority
+    # Trainings each limit this and then put it back, which would unsettle one running beside them.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: os._exit(0))  # the next worker takes over its jobs
     if tethered:

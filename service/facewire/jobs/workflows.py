@@ -13,6 +13,8 @@ from facewire.jobs import tasks
 from facewire.jobs.client import Jobs
 from facewire.jobs.requests import REQUEST, Optimise, Report, Suggest, Track, Train
 from facewire.store.datasets import read_dataset
+from facewire.training.genes import Genome
+from facewire.training.search import search
 from facewire.types import Progress
 
 MAX_RESTARTS = 10  # so that a job which kills its worker ends
@@ -20,7 +22,6 @@ _REPORT_EVERY_S = 0.25
 _SEARCH_SHARE = 0.9  # of the progress bar; training with the best genes has the rest
 
 Fields = dict[str, Any]  # a request, as DBOS stores it
-Genome = list[dict[str, Any]]
 
 
 class Trial(TypedDict):
@@ -62,8 +63,6 @@ class Workflows(DBOSConfiguredInstance):
 
     def _search(self, job_id: str, request: Optimise) -> Report:
         """After a crash this runs again from the top, on the trials that were recorded."""
-        from facewire.training.search import search
-
         spans_s: list[list[float]] = []
         generations: list[Report] = []
 
@@ -117,7 +116,7 @@ class Workflows(DBOSConfiguredInstance):
 
     @DBOS.step()
     def _try(self, job_id: str, fields: Fields, genome: Genome) -> Trial:
-        from facewire.training.search import candidate_cost
+        from facewire.training.cost import candidate_cost
 
         request, started_s = Optimise.model_validate(fields), time.time()
         with _in_plain_words():
