@@ -11,7 +11,7 @@ from facewire.shapes.procrustes import Similarity
 from facewire.tracking.frame import Frame
 from facewire.tracking.model import Follower, Model
 from facewire.tracking.sighting import Sighting
-from facewire.tracking.track import settle
+from facewire.tracking.track import FIND_DRIFT, settle
 from facewire.tracking.tracker import FOCAL_A_DIAGONAL, FRAME_MS, MAX_FACES, Tracker
 from facewire.types import Gray, Points, Progress, Shapes
 
@@ -77,7 +77,7 @@ def find_lessons(generic: Model, labels: Labels, progress: Progress) -> list[Les
 
 def lesson_near(generic: Model, labelled: LabelledFrame, near_px: Points) -> Lesson | None:
     frame = still_frame(labelled.image)
-    sighting = settle(Follower(generic.core), frame, near_px, 3)
+    sighting = settle(Follower(generic.core), frame, near_px, FIND_DRIFT)
     if sighting is None or _apart(sighting, labelled.points_px) > _ON_THE_FACE:
         return None
     return Lesson(labelled, frame, sighting, np.array(labelled.points_px, np.float32, order="C"))

@@ -8,10 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from facewire.training import TunableRecipe
-from facewire.training.cost import candidate_cost
 from facewire.training.genes import DEFAULTS, Gene, Genome
-
-__all__ = ["Genome", "candidate_cost", "search"]
 
 POPULATION = 8
 _LEAST_GAIN = 0.002  # the paper's θ, as a share of the cost

@@ -16,7 +16,7 @@ from facewire.shapes.patch import PATCH_PX, PATCH_TO_UNIT
 from facewire.shapes.procrustes import Similarity
 from facewire.tracking.anchors import Anchors
 from facewire.tracking.model import Core, Follower
-from facewire.tracking.track import KEEP, settle
+from facewire.tracking.track import FIND_DRIFT, KEEP, settle
 from facewire.training.lessons import Lesson, still_frame
 from facewire.types import Gray, Points, Progress
 
@@ -81,8 +81,8 @@ def _carry(core: Core, anchors: Anchors, last: Lesson, images: Iterable[Gray]) -
     """A point is dropped for good once its flow fails a round trip or parts from its anchor."""
     for image in images:
         frame = still_frame(image)
-        sighting = settle(Follower(core), frame, last.sighting.points_px, 3)
-        if sighting is None or sighting.confidence < KEEP:
+        sighting = settle(Follower(core), frame, last.sighting.points_px, FIND_DRIFT)
+        if sighting is None or sighting.log_odds < KEEP:
             return
         here = Lesson(last.source, frame, sighting, last.points_px)
         was, now = (it.sighting.placement.after(PATCH_TO_UNIT).after(_FINE) for it in (last, here))
