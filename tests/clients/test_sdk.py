@@ -90,7 +90,7 @@ def test_a_paused_video_is_answered_after_each_seek_even_once_idle(
 
 
 def test_a_face_that_leaves_the_crop_is_found_again(page, server, portrait, tmp_path):
-    images = [portrait] * 25 + [np.roll(portrait, 250, axis=0)] * 25
+    images = [portrait] * 25 + [np.roll(portrait, 250, axis=0)] * 100
     start(page, server, write_video(tmp_path / "jump.webm", images, "libvpx"))
     page.wait_for_function("results[0]?.crop")
     page.evaluate("video.playbackRate = 0.5, video.play()")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.labelling import noise_labels, zipped
+from tests.labelling import label_video, noise_labels, zipped
 from tests.serving import serving, wait_until
 from tests.videos import write_video
 
@@ -117,6 +117,17 @@ def test_from_camera_to_a_trained_tracker(page, server, http):
         expect_dots(page, 69, pane=1)
     expect(page.locator(".tag")).to_have_text(["generic", NAME])
     assert all(url.removeprefix("blob:").startswith(server.url) for url in requests)
+
+
+def test_a_search_is_plotted_as_it_runs_and_outlives_a_reload(page, server, http, clip):
+    label_video(http, "searched", clip, count=4)
+    page.goto(f"{server.url}/#/train?dataset=searched")
+    press(page, "Optimise")
+    expect(page.get_by_role("img", name="Cost by generation")).to_be_visible(timeout=JOB_MS)
+    page.reload()
+    expect(page.locator(".plot .candidates")).to_have_attribute("d", re.compile(r"(M[\d.,]+h0)+$"))
+    http.post(f"/v1/jobs/{page.url.split('job=')[1]}/cancel").raise_for_status()
+    expect(page.get_by_role("heading", name=re.compile("was cancelled|is ready"))).to_be_visible()
 
 
 def test_live_draws_and_records_unmirrored_results(page, server):

@@ -9,7 +9,7 @@ import { ask, field, hint } from "./widgets.js";
  * @typedef {{generation: number, best_cost: number, costs: (number | null)[]}} Generation
  * @typedef {{left_out_error?: number, generic_error?: number, points?: Record<string, number>,
  *   suspect_frames?: {name: string, error: number, points: string[]}[],
- *   generations?: Generation[]}} Report
+ *   unused_frames?: string[], generations?: Generation[]}} Report
  * @typedef {{name: string, bundled: boolean, bytes: number, recipe: string, points: string[],
  *   report?: Report}} Model
  * @typedef {{id: number, name: string, width: number, height: number, confirmed: boolean,

@@ -11,7 +11,8 @@ const ADVICE = {
 export async function openCamera() {
   if (!isSecureContext) {
     throw new Error(
-      "Browsers give the camera only to secure pages. Open the studio at localhost, or start the server with --tls-cert and --tls-key and use https. A video file works here as it is.",
+      "Browsers give the camera only to secure pages. Open the studio at localhost, or start " +
+        "the server with --tls-cert and --tls-key and use https. A video file works here as it is.",
     );
   }
   const video = { width: 640, height: 480, frameRate: 30, facingMode: "user" };

@@ -52,7 +52,7 @@ export class Editor {
   /**
    * @param {Frame} frame
    * @param {number[][]} outlines
-   * @param {{pick: (index: number) => void, place: (point: Point) => void}} on `place` is about the selected point.
+   * @param {{pick: (index: number) => void, place: (point: Point) => void}} on
    */
   constructor(frame, outlines, on) {
     this.#frame = frame;

@@ -13,6 +13,9 @@ import { hint } from "./widgets.js";
 
 const PLOT = { width: 420, height: 190, left: 52, right: 408, top: 12, bottom: 150 };
 const WORST_POINTS = 8;
+const ABOUT_ERRORS =
+  "The error on frames left out of training, in percent of the distance between the outer eye " +
+  "corners. Labels that you left as suggested favour generic, which made them.";
 
 /**
  * The cost of every candidate, and the best so far, by generation.
@@ -61,39 +64,40 @@ export function plot(generations) {
   );
   return h(
     "figure",
-    {},
+    { class: "stack" },
+    h("h2", {}, "Search"),
     chart,
     hint("Each dot is a candidate’s cost, and the line is the best so far. Lower is better."),
   );
 }
 
 /** @param {Report} report @param {string} dataset */
-export function summary(
-  { left_out_error, generic_error, points = {}, suspect_frames = [] },
-  dataset,
-) {
+export function summary(report, dataset) {
+  const { points = {}, suspect_frames = [], unused_frames = [] } = report;
   const errors = figures({ "Your model": "%", Generic: "%" });
-  errors.show(left_out_error?.toFixed(2), generic_error?.toFixed(2));
+  errors.show(report.left_out_error?.toFixed(2), report.generic_error?.toFixed(2));
   const worst = Object.entries(points)
     .filter(([, error]) => error !== null)
     .sort((a, b) => b[1] - a[1])
     .slice(0, WORST_POINTS);
-  const suspects = suspect_frames.map(({ name, points: [point = ""] }) =>
-    h("a", { class: "button", href: link("correct", { dataset, frame: name, point }) }, name),
-  );
+  const bars = worst.map(([name, error]) => bar(name, error / worst[0][1], error.toFixed(1)));
+
+  /** @param {string} frame */
+  const frameLink = (frame, point = "") =>
+    h("a", { class: "button", href: link("correct", { dataset, frame, point }) }, frame);
+  const suspects = suspect_frames.map(({ name, points }) => frameLink(name, points[0]));
+  const unused = unused_frames.map((name) => frameLink(name));
   return [
     errors.element,
-    hint(
-      "The error on frames left out of training, in percent of the distance between the outer eye corners. Labels that you left as suggested favour generic, which made them.",
-    ),
-    h("h2", {}, "Hardest points"),
-    h(
-      "div",
-      { class: "bars" },
-      ...worst.map(([name, error]) => bar(name, error / worst[0][1], error.toFixed(1))),
-    ),
-    ...(suspects.length
-      ? [h("h2", {}, "Frames whose labels look wrong"), h("div", { class: "row" }, ...suspects)]
-      : []),
+    hint(ABOUT_ERRORS),
+    section("Hardest points", "bars", bars),
+    section("Frames whose labels look wrong", "row", suspects),
+    section("Frames that could not be used", "row", unused),
   ];
+}
+
+/** @param {string} title @param {string} layout @param {HTMLElement[]} items */
+function section(title, layout, items) {
+  if (!items.length) return null;
+  return h("div", { class: "stack" }, h("h2", {}, title), h("div", { class: layout }, ...items));
 }

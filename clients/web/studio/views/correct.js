@@ -25,7 +25,8 @@ import {
 /** @import { Dataset, Job } from "../api.js" */
 
 const HELP =
-  "Drag a point to move it, or nudge it with the arrow keys (Shift for more). Scroll or pinch to zoom, and drag the picture to pan.";
+  "Drag a point to move it, or nudge it with the arrow keys (Shift for more). Scroll or pinch " +
+  "to zoom, and drag the picture to pan.";
 
 /** @type {import("../route.js").View} */
 export async function correctView({ dataset: name = "", ...params }, left) {

@@ -148,7 +148,8 @@ function copyOf(video, wanted) {
   (function paint() {
     video.requestVideoFrameCallback(paint);
     if (!video.videoWidth || !wanted()) return;
-    Object.assign(canvas, { width: video.videoWidth, height: video.videoHeight });
+    if (canvas.width !== video.videoWidth) canvas.width = video.videoWidth;
+    if (canvas.height !== video.videoHeight) canvas.height = video.videoHeight;
     canvas.getContext("2d")?.drawImage(video, 0, 0);
   })();
   return canvas;

@@ -66,7 +66,7 @@ function settingsCard({ name: dataset, frames, points, has_video }, modelName) {
     if (!model.reportValidity() || !(await mayReplace("models", model.value))) return;
     if (unchecked) {
       const why = hint(
-        `You have not checked ${counted(unchecked, "frame")}. Training takes their suggested points as right.`,
+        `The suggested points in ${counted(unchecked, "unchecked frame")} will count as right.`,
       );
       if (!(await ask("Accept the remaining frames?", "Accept and start", why))) return;
       await send("POST", ["datasets", dataset, "confirm"]);
@@ -88,9 +88,7 @@ function settingsCard({ name: dataset, frames, points, has_video }, modelName) {
     field("Recipe", recipe),
     button("Train", () => start({ kind: "train" }), { class: "primary" }),
     h("hr"),
-    hint(
-      "Or search for the best training settings first. This needs the clip, and one of the first two recipes.",
-    ),
+    hint("Or tune the settings first. This needs the clip, and one of the first two recipes."),
     row(field("Search for", budget), optimise),
   );
 }
