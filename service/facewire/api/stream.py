@@ -1,6 +1,7 @@
 """One open stream: read messages, track frames, and answer."""
 
 import asyncio
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -117,12 +118,12 @@ class Stream:
         picture = frame.content
         if not isinstance(picture, Picture):
             return picture, frame.crop
-        if self._wanted and not frame.crop and picture.is_plain_jpeg and picture.size == self._size:
-            width, height = picture.size
-            for shrink in (4, 2):
-                if (
-                    self._wanted.scale * shrink <= _SHRINK_SLACK
-                    and width % shrink == 0 == height % shrink
-                ):
-                    return picture.decode(shrink=shrink), Crop(0, 0, width, height, 1 / shrink)
-        return picture.decode(), frame.crop
+        steady = not frame.crop and picture.is_plain_jpeg and picture.size == self._size
+        shrink = _shrink_for(self._wanted, *self._size) if steady and self._wanted else 1
+        crop = Crop(0, 0, *self._size, 1 / shrink) if shrink > 1 else frame.crop
+        return picture.decode(shrink=shrink), crop
+
+
+def _shrink_for(wanted: Crop, width: int, height: int) -> int:
+    most = min(_SHRINK_SLACK / wanted.scale, 4)
+    return math.gcd(width, height, 2 ** int(math.log2(most)))  # it must divide both sides
