@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
@@ -16,8 +17,8 @@ from numba.extending import intrinsic, models, overload, register_model
 LANES = 8
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Not "nnan" or "ninf": kernels must be able to test for them.
-_FAST = {"contract", "reassoc", "arcp", "nsz", "afn"}
+# Not "nnan" or "ninf", so that kernels can test for those, nor "arcp", so that rounding is exact.
+_FAST = {"contract", "reassoc", "nsz", "afn"}
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
@@ -25,6 +26,12 @@ def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL."""
     compile_ = numba.njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
     return cast(Function, compile_(function))
+
+
+@kernel
+def rounded(value: float, steps: int) -> float:
+    """To the nearest 1/steps, which keeps results short as text."""
+    return float(np.rint(value * steps) / steps)
 
 
 class Lanes(numba.types.Type):  # type: ignore[misc]

@@ -28,11 +28,11 @@ class Linear:
         require_shape(self.bias, len(self.weights), self.basis.shape[2])
 
     def predict(self, features: Features, yaw_deg: float = 0.0) -> Floats:
-        return _predict(features, yaw_deg, self.borders_deg, self.weights, self.basis, self.bias)
+        return multiply(features, yaw_deg, self.borders_deg, self.weights, self.basis, self.bias)
 
 
 @kernel
-def _predict(
+def multiply(
     features: Features,
     yaw_deg: float,
     borders_deg: Floats,

@@ -42,27 +42,33 @@ class CellSupport:
 
     @property
     def size(self) -> int:
-        return len(self.sampled) * POINT_FEATURES + 3 * self.point_count
+        return _padded_size(len(self.sampled), self.point_count)
 
     def sample(self, view: View, shape: Points, clear: Floats) -> Features:
         """`clear` is each point's chance of having nothing in front; covered ones count less."""
-        return _sample_cells(view.sums, shape, clear, self.sampled, self.cell_px)
+        return sample_cells(view.sums, shape, clear, self.sampled, self.cell_px)
 
 
 @kernel
-def _between(place: float, last: int) -> tuple[int, float]:
+def between(place: float, last: int) -> tuple[int, float]:
     """A whole index below `last` and the share of the next; NaN gives 0."""
     inside = min(place, last - 1e-3) if place > 0 else 0.0
     return int(inside), inside - int(inside)
 
 
 @kernel
-def _sample_cells(
+def _padded_size(sampled_count: int, point_count: int) -> int:
+    """Cells, then each point's x, y and clearness, then zeros: whole vectors multiply faster."""
+    return (sampled_count * POINT_FEATURES + 3 * point_count + 63) // 64 * 64
+
+
+@kernel
+def sample_cells(
     sums: Floats, shape: Points, clear: Floats, sampled: Indices, cell_px: float
 ) -> Features:
     height, width = sums.shape[0] - 1, sums.shape[1] - 1
     stride, side = (width + 1) * LANES, GRID + 1
-    features = np.empty(len(sampled) * POINT_FEATURES + 3 * len(shape), np.int16)
+    features = np.zeros(_padded_size(len(sampled), len(shape)), np.int16)
     corners = np.empty(side * side * LANES, np.float32)
     cells = np.empty(len(sampled) * POINT_FEATURES, np.float32)
     # The floor follows the patch's contrast, so dim faces read as bright ones do.
@@ -71,9 +77,9 @@ def _sample_cells(
     for n in range(len(sampled)):
         point = sampled[n]
         for row in range(side):
-            y, down = _between(shape[point, 1] + 0.5 + (row - GRID / 2) * cell_px, height)
+            y, down = between(shape[point, 1] + 0.5 + (row - GRID / 2) * cell_px, height)
             for column in range(side):
-                x, right = _between(shape[point, 0] + 0.5 + (column - GRID / 2) * cell_px, width)
+                x, right = between(shape[point, 0] + 0.5 + (column - GRID / 2) * cell_px, width)
                 at = y * stride + x * LANES
                 upper, lower = load(sums, at), load(sums, at + stride)
                 upper = upper + (load(sums, at + LANES) - upper) * spread(right)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facewire.kernels import kernel
+from facewire.kernels import kernel, rounded
 from facewire.mask.forces import RIGID, advance, deform, place, project, relax
 from facewire.mask.model import Mask
 from facewire.mask.resting import RestingFace
 from facewire.shapes.procrustes import Similarity, transform
-from facewire.types import Doubles, Floats, Points
+from facewire.types import Doubles, Floats, Indices, Points
 
 _TURN_RAD_S, _MOVE_MM_S = 1.5, 600.0  # how far a head strays from the motion so far
 _MOMENTUM = 0.7
@@ -36,7 +36,7 @@ class Head:
         self._neutral_mm = deform(mask.rest_mm, mask.modes_mm[channels:], self._traits)
         self._lessons: Counter[tuple[int, int]] = Counter()
         self._since_lesson_s = 0.0
-        self._resting = RestingFace(channels)
+        self._resting = RestingFace(mask.sharpening)
         self._readings = np.zeros(channels)
         self._pose = np.eye(3, 4)
         self._velocity = np.zeros(RIGID)  # a second
@@ -52,16 +52,15 @@ class Head:
         depth_mm = camera.focal_px * float(unit_mm) / abs(placement.turn)
         at_mm = (placement.shift - camera.centre_px) / camera.focal_px * depth_mm
         self._pose, self._velocity = np.eye(3, 4), np.zeros(RIGID)
+        self._readings[:] = 0
         advance(self._pose, np.array((0, -math.radians(yaw_deg), 0, 0, 0, 0), float))
         roll = cmath.phase(placement.turn)
         advance(self._pose, np.array((0, 0, roll, at_mm.real, at_mm.imag, depth_mm), float))
 
     def predict(self, camera: Camera, points_px: Points, elapsed_s: float) -> Points:
         """Where the motion so far would have taken the points."""
-        ahead = self._pose.copy()
-        advance(ahead, self._velocity * (_MOMENTUM * min(elapsed_s, 0.1)))
-        moved_px = project(place(self._shaped_mm, ahead), *camera)
-        return points_px + (moved_px - self.vertices_px)[: len(points_px)]
+        motion = self._pose, self._velocity, elapsed_s
+        return _carry(points_px, self.vertices_px, self._shaped_mm, *motion, *camera)
 
     def fit(
         self,
@@ -73,40 +72,49 @@ class Head:
         elapsed_s: float,
     ) -> None:
         """`cues` is what appearance says of each channel; `elapsed_s` is 0 after `put`."""
-        mask = self._mask
-        rays = transform(points_px, 1 / camera.focal_px + 0j, -camera.centre_px / camera.focal_px)
-        trust, seen = _weigh(visibility, mask.point_errors, mask.reach, camera.focal_px / unit_px)
+        mask, modes_mm, pose, readings = (
+            self._mask,
+            self._channel_modes_mm,
+            self._pose,
+            self._readings,
+        )
+        rays, trust, seen = _weigh(
+            points_px, visibility, mask.point_errors, mask.reach, unit_px, *camera
+        )
         expected, information = _prior(cues, mask.cue_errors, elapsed_s)
-        before = self._pose.copy()
-        advance(self._pose, self._velocity * (_MOMENTUM * min(elapsed_s, 0.1)))
-        state = self._channel_modes_mm, self._pose, self._readings, expected, information, rays
+        before = pose.copy()
+        _coast(pose, self._velocity, elapsed_s)
+        state = modes_mm, pose, readings, expected, information, rays, trust
         for _ in range(1 if 0 < elapsed_s < 0.1 else 6):
-            relax(self._neutral_mm, *state, trust)
+            relax(self._neutral_mm, *state)
         self._since_lesson_s += elapsed_s
-        if not elapsed_s or self._since_lesson_s > _LESSON_GAP_S:
-            self._study(expected, information, rays, trust, float(seen.min()))
-            relax(self._neutral_mm, *state, trust)
-        if elapsed_s:
-            self._velocity = _velocity(before, self._pose, elapsed_s)
-        self._shaped_mm = deform(self._neutral_mm, self._channel_modes_mm, self._readings)
-        placed_mm = place(self._shaped_mm, self._pose)
-        self.vertices_px = project(placed_mm, *camera)
-        self.angles_deg, self.position_mm = _describe(self._pose, placed_mm, mask.eye_corners)
-        self.expression = self._resting.expression(self._readings, seen, elapsed_s)
+        if (not elapsed_s or self._since_lesson_s > _LESSON_GAP_S) and self._is_new_view(seen):
+            self._study(expected, information, rays, trust)
+            relax(self._neutral_mm, *state)
+        _measure_velocity(self._velocity, before, pose, elapsed_s)
+        self._shaped_mm = deform(self._neutral_mm, modes_mm, readings)
+        self.vertices_px, self.angles_deg, self.position_mm = _describe(
+            self._shaped_mm, pose, mask.eye_corners, *camera
+        )
+        self.expression = self._resting.expression(readings, seen, elapsed_s)
 
     def set_neutral(self) -> None:
         self._resting.fix(self._readings)
 
-    def _study(
-        self, expected: Doubles, information: Doubles, rays: Points, trust: Floats, seen: float
-    ) -> None:
-        """Let this frame refine the person's shape, unless its view is known well enough."""
+    def _is_new_view(self, seen: Doubles) -> bool:
+        """Counts this frame as a lesson, unless its view is known well enough or is covered."""
         self._since_lesson_s = 0.0
         yaw, pitch, _ = _angles_deg(self._pose)
+        if not math.isfinite(yaw + pitch):
+            return False
         view = round(yaw / _VIEW_DEG), round(pitch / _VIEW_DEG)
-        if self._lessons[view] >= _LESSONS_A_VIEW or (seen < 0.5 and abs(yaw) < 35):
-            return
+        if self._lessons[view] >= _LESSONS_A_VIEW or (abs(yaw) < 35 and seen.min() < 0.5):
+            return False
         self._lessons[view] += 1
+        return True
+
+    def _study(self, expected: Doubles, information: Doubles, rays: Points, trust: Floats) -> None:
+        """Let this frame refine the person's shape."""
         mask, dynamic = self._mask, len(information)
         joint = np.zeros((dynamic + len(self._traits),) * 2)
         joint[RIGID:dynamic, RIGID:dynamic] = information[RIGID:, RIGID:] * _LESSON_TRUST**2
@@ -127,18 +135,52 @@ class Head:
 
 
 @kernel
+def _coast(pose: Doubles, velocity: Doubles, elapsed_s: float) -> None:
+    step = velocity.copy()
+    for i in range(RIGID):
+        step[i] *= _MOMENTUM * min(elapsed_s, 0.1)
+    advance(pose, step)
+
+
+@kernel
+def _carry(
+    points_px: Points,
+    vertices_px: Points,
+    shaped_mm: Floats,
+    pose: Doubles,
+    velocity: Doubles,
+    elapsed_s: float,
+    focal_px: float,
+    centre_px: complex,
+) -> Points:
+    ahead, carried_px = pose.copy(), points_px.copy()
+    _coast(ahead, velocity, elapsed_s)
+    moved_px = project(place(shaped_mm, ahead), focal_px, centre_px)
+    for point in range(len(points_px)):
+        for axis in range(2):
+            carried_px[point, axis] += moved_px[point, axis] - vertices_px[point, axis]
+    return carried_px
+
+
+@kernel
 def _weigh(
-    visibility: Floats, point_errors: Floats, reach: Floats, units_a_ray: float
-) -> tuple[Floats, Doubles]:
-    """How hard each point pulls (hidden ones not at all), and how much of each channel shows."""
+    points_px: Points,
+    visibility: Floats,
+    point_errors: Floats,
+    reach: Floats,
+    unit_px: float,
+    focal_px: float,
+    centre_px: complex,
+) -> tuple[Points, Floats, Doubles]:
+    """Each point's ray and pull (none if it is hidden), and how much of each channel shows."""
     trust = np.empty(len(visibility), np.float32)
     seen = np.zeros(len(reach))
     for point in range(len(trust)):
         shown = min(max(2 * visibility[point] - 0.8, 0), 1)
-        trust[point] = shown * units_a_ray / point_errors[point]
+        trust[point] = shown * focal_px / (unit_px * point_errors[point])
         for channel in range(len(reach)):
             seen[channel] += shown * reach[channel, point]
-    return trust, seen
+    return transform(points_px, 1 / focal_px + 0j, -centre_px / focal_px), trust, seen
 
 
 @kernel
@@ -156,18 +198,15 @@ def _prior(cues: Floats, cue_errors: Floats, elapsed_s: float) -> tuple[Doubles,
 
 
 @kernel
-def _velocity(before: Doubles, after: Doubles, elapsed_s: float) -> Doubles:
+def _measure_velocity(velocity: Doubles, before: Doubles, after: Doubles, elapsed_s: float) -> None:
     """As a step of `advance`; the turn between two frames is taken to be small."""
-    step = np.zeros(RIGID)
+    rate = 1 / max(elapsed_s, 0.005) if elapsed_s else 0.0
     for axis in range(3):
-        p, q = (axis + 1) % 3, (axis + 2) % 3
+        p, q, turn = (axis + 1) % 3, (axis + 2) % 3, 0.0
         for column in range(3):
-            step[axis] += (
-                before[p, column] * after[q, column] - before[q, column] * after[p, column]
-            )
-        step[axis] /= 2 * max(elapsed_s, 0.005)
-        step[3 + axis] = (after[axis, 3] - before[axis, 3]) / max(elapsed_s, 0.005)
-    return step
+            turn += before[p, column] * after[q, column] - before[q, column] * after[p, column]
+        velocity[axis] = turn / 2 * rate
+        velocity[3 + axis] = (after[axis, 3] - before[axis, 3]) * rate
 
 
 @kernel
@@ -178,11 +217,12 @@ def _angles_deg(pose: Doubles) -> tuple[float, float, float]:
 
 @kernel
 def _describe(
-    pose: Doubles, placed_mm: Floats, eye_corners: Floats
-) -> tuple[tuple[float, float, float], Floats]:
-    yaw, pitch, roll = _angles_deg(pose)
-    position_mm = np.empty(3, np.float32)
+    shaped_mm: Floats, pose: Doubles, eye_corners: Indices, focal_px: float, centre_px: complex
+) -> tuple[Points, tuple[float, float, float], Floats]:
+    placed_mm, position_mm = place(shaped_mm, pose), np.empty(3, np.float32)
     for axis in range(3):
         middle_mm = (placed_mm[axis, eye_corners[0]] + placed_mm[axis, eye_corners[1]]) / 2
-        position_mm[axis] = round(10 * middle_mm) / 10
-    return (round(100 * yaw) / 100, round(100 * pitch) / 100, round(100 * roll) / 100), position_mm
+        position_mm[axis] = rounded(middle_mm, 10)
+    yaw, pitch, roll = _angles_deg(pose)
+    angles_deg = rounded(yaw, 100), rounded(pitch, 100), rounded(roll, 100)
+    return project(placed_mm, focal_px, centre_px), angles_deg, position_mm

@@ -24,6 +24,9 @@ class Mask:
     on_skin: Floats  # (points,): 0 for those that slide along the face's edge
     point_errors: Floats  # (points,): how far tracked points stray from the mask, in face units
     cue_errors: Floats  # (channels,): the same for what appearance says of each channel
+    # (2 * channels + 1, channels): readings are too weak and leak into one another. This takes
+    # their rise above the rest, its positive part, and 1, to the expression.
+    sharpening: Floats
 
     def __post_init__(self) -> None:
         require_shape(self.rest_mm, 3, None)
@@ -32,6 +35,7 @@ class Mask:
         require_shape(self.on_skin, None)
         require_shape(self.point_errors, len(self.on_skin))
         require_shape(self.cue_errors, len(self.channels))
+        require_shape(self.sharpening, 2 * len(self.channels) + 1, len(self.channels))
         require_shape(self.eye_corners, 2)
         require_below(self.eye_corners, len(self.on_skin))
         require_below(self.triangles, self.rest_mm.shape[1])

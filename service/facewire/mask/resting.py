@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from facewire.kernels import kernel
-from facewire.types import Doubles
+from facewire.kernels import kernel, rounded
+from facewire.types import Doubles, Floats
 
 _LOWEST, _BIN, _BINS = -0.6, 0.02, 55  # a reading past the last bin is clearly no rest
 _QUANTILE = 0.4  # under a half, since expressions only add
@@ -15,7 +15,8 @@ _DEAD_ZONE = 0.06
 
 
 class RestingFace:
-    def __init__(self, channel_count: int) -> None:
+    def __init__(self, sharpening: Floats) -> None:
+        self._sharpening, channel_count = sharpening, sharpening.shape[1]
         self._seconds = np.zeros((channel_count, _BINS))  # spent at each reading
         self._seconds[:, round(-_LOWEST / _BIN) - 1 :][:, :2] = _PRIOR_S / 2
         self._rest = np.zeros(channel_count)
@@ -28,7 +29,7 @@ class RestingFace:
         """Each channel from 0 to 1; `seen` is how well each can be seen, from 0 to 1."""
         if self._learning and elapsed_s:
             _learn(self._seconds, self._rest, readings, seen, elapsed_s)
-        return _above(readings, self._rest)
+        return _above(readings, self._rest, self._sharpening)
 
 
 @kernel
@@ -53,10 +54,14 @@ def _learn(
 
 
 @kernel
-def _above(readings: Doubles, rest: Doubles) -> Doubles:
-    shown = np.empty(len(rest))
-    for channel in range(len(rest)):
-        # A narrow eye is still fully shut at 1, so the range above the rest is stretched.
-        share = (readings[channel] - rest[channel]) / min(max(1 - rest[channel], 0.6), 1)
-        shown[channel] = round(1000 * min(max(min(share, 2 * (share - _DEAD_ZONE)), 0), 1)) / 1000
+def _above(readings: Doubles, rest: Doubles, sharpening: Floats) -> Doubles:
+    count = len(rest)
+    shown = np.empty(count)
+    for channel in range(count):
+        share = sharpening[2 * count, channel]
+        for other in range(count):
+            rise = readings[other] - rest[other]
+            share += sharpening[other, channel] * rise
+            share += sharpening[count + other, channel] * max(rise, 0)
+        shown[channel] = rounded(min(max(min(share, 2 * (share - _DEAD_ZONE)), 0), 1), 1000)
     return shown

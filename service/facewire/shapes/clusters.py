@@ -6,7 +6,7 @@ import numpy as np
 
 from facewire.checks import require, require_shape
 from facewire.kernels import kernel
-from facewire.shapes.procrustes import align
+from facewire.shapes.procrustes import best_fit, transform
 from facewire.types import Floats, Points
 
 LIMIT_SIGMAS = 3.0
@@ -38,10 +38,11 @@ class ShapeClusters:
 
     def constrain(self, shape: Points, mode_count: int) -> Points:
         """The nearest plausible shape. Near clusters share the say, so that nothing jumps."""
-        placed = align(self.reference, shape)
-        tangent = placed.inverse()(shape)
-        distances = self.distances(tangent)
-        return placed(_blend(tangent, distances, self.means, self.modes, self.sigmas, mode_count))
+        mixture, pieces = (
+            (self.axes, self.centres, self.spreads),
+            (self.means, self.modes, self.sigmas),
+        )
+        return _constrain(shape, mode_count, self.reference, *mixture, *pieces)
 
 
 @kernel
@@ -72,15 +73,27 @@ def project(flat: Floats, mean: Floats, modes: Floats, sigmas: Floats) -> Floats
 
 
 @kernel
-def _blend(
-    tangent: Points, distances: Floats, means: Floats, modes: Floats, sigmas: Floats, count: int
+def _constrain(
+    shape: Points,
+    mode_count: int,
+    reference: Points,
+    axes: Floats,
+    centres: Floats,
+    spreads: Floats,
+    means: Floats,
+    modes: Floats,
+    sigmas: Floats,
 ) -> Points:
+    turn, shift = best_fit(reference, shape)
+    back = turn.conjugate() * (1 / abs(turn) ** 2)  # infinite, not an error, for a shape of no size
+    tangent = transform(shape, back, -shift * back)
+    distances = _distances(tangent, axes, centres, spreads)
     blend, shares, least = np.zeros(tangent.size, np.float32), 0.0, distances.min()
     for k in range(len(means)):
         share = np.exp((least - distances[k]) / 2) - 0.02
         if share > 0:
-            nearest = project(tangent.ravel(), means[k], modes[k, :count], sigmas[k])
+            nearest = project(tangent.ravel(), means[k], modes[k, :mode_count], sigmas[k])
             shares += share
             for i in range(len(blend)):
                 blend[i] += (nearest[i] - blend[i]) * np.float32(share / shares)
-    return blend.reshape(tangent.shape)
+    return transform(blend.reshape(tangent.shape), turn, shift)

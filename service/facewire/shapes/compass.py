@@ -20,15 +20,15 @@ class Compass:
 
     def read(self, shape: Points) -> tuple[Similarity, float]:
         """The placement of an upright face of unit size centred on 0, and the yaw in degrees."""
-        turn, centre, yaw_deg = _read(shape, self.weights)
+        turn, centre, yaw_deg = read_axes(shape, self.weights)
         return Similarity(turn, centre), yaw_deg
 
     def yaw_deg(self, shape: Points) -> float:
-        return _read(shape, self.weights)[2]
+        return read_axes(shape, self.weights)[2]
 
 
 @kernel
-def _read(shape: Points, weights: Floats) -> tuple[complex, complex, float]:
+def read_axes(shape: Points, weights: Floats) -> tuple[complex, complex, float]:
     centre = across = down = back = 0j
     for i in range(len(shape)):
         z = complex(shape[i, 0], shape[i, 1])

@@ -23,6 +23,9 @@ class Similarity(NamedTuple):
     def __call__(self, points: Points) -> Points:
         return transform(points, self.turn, self.shift)
 
+    def undo(self, points: Points) -> Points:
+        return transform(points, 1 / self.turn, -self.shift / self.turn)
+
     def matrix(self) -> Doubles:
         """As OpenCV's 2 × 3 affine matrix."""
         turn, shift = self
@@ -60,7 +63,7 @@ def align(source: Points, target: Points) -> Similarity:
 
 def to_tangent(shape: Points, reference: Points) -> Points:
     """Undo the reference's best fit to `shape`: what is left lies in its tangent plane."""
-    return align(reference, shape).inverse()(shape)
+    return align(reference, shape).undo(shape)
 
 
 def mean_shape(shapes: Shapes) -> Points:

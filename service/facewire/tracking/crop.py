@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from facewire.errors import InputError
 from facewire.shapes.procrustes import Similarity
 
-_SENT_UNIT_PX = 56.0
-_REACH_UNITS = 1.6
+_SENT_UNIT_PX = 48.0
+_REACH_UNITS = 1.5
 
 
 @dataclass(frozen=True, slots=True)

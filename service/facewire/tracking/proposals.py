@@ -15,7 +15,7 @@ from facewire.shapes.patch import shrink_gray
 from facewire.shapes.procrustes import Similarity
 from facewire.types import Gray, Image
 
-LEAST_LOG_ODDS = -1.0
+_LEAST_LOG_ODDS = -2.0
 _MOST_WINDOWS = 60
 # For each view: the cascade, whether it looks in a mirror, the face unit as a share of its box,
 # and the face's middle from the box's, in boxes.
@@ -66,7 +66,7 @@ def propose(proposer: Proposer, image: Image, region: Region, unit_px: float) ->
     found = proposer.scan(
         np.asarray(cv2.copyMakeBorder(small, *[margin] * 4, cv2.BORDER_REPLICATE))
     )
-    found = found[found[:, 0] > LEAST_LOG_ODDS]
+    found = found[found[:, 0] > _LEAST_LOG_ODDS]
     return [
         Proposal(
             score,

@@ -56,7 +56,8 @@ class Search:
             share, scan = self._scans[self._next]
             proposals += scan(image)
             self._credit, self._next = self._credit - share, (self._next + 1) % len(self._scans)
-        return proposals
+        # This goes on for as long as a face is missing, so only good proposals earn a fit.
+        return [proposal for proposal in proposals if proposal.score >= 0]
 
     def _plan(self, height: int, width: int, detail_px: int) -> list[tuple[float, Scan]]:
         """Scans that cover the frame, each with its share of the cost."""

@@ -20,18 +20,17 @@ class Sighting(NamedTuple):
     clear: Floats  # each point's chance of having no other thing in front
     facing: Floats  # and of not being hidden by the head itself; may stray past 0 and 1
     expression_cues: Floats
-    confidence: float
+    log_odds: float  # that this is a face, well fitted
     placement: Similarity  # of a face of unit size, in the frame
     yaw_deg: float  # from the line of sight
     patch: Gray
     to_frame: Similarity  # from the patch
     mirrored: bool
+    drift: float  # how far from its start the face was found, in face units
 
     @property
-    def drift(self) -> float:
-        """How far from its start the face was found, in face units."""
-        moved = self.to_frame.after(PATCH_TO_UNIT.inverse()).inverse().after(self.placement)
-        return abs(moved.shift) + abs(moved.turn - 1)
+    def confidence(self) -> float:
+        return (1 + math.tanh(self.log_odds / 2)) / 2
 
 
 def sight(
@@ -39,31 +38,20 @@ def sight(
 ) -> Sighting | None:
     """None where no face could be. `mirrored` is kept while it can be, as a change shows a seam."""
     start_px = clusters.constrain(near_px, START_MODES)
-    placement, yaw_deg = hierarchy.compass.read(start_px)
-    if not in_view(placement, frame):
+    start, yaw_deg = hierarchy.compass.read(start_px)
+    if not in_view(start, frame):
         return None
     mirrored = mirrored if abs(yaw_deg) < _MIRROR_SLACK_DEG else yaw_deg < 0
-    to_frame = placement.after(PATCH_TO_UNIT)
+    to_frame = start.after(PATCH_TO_UNIT)
     patch = frame.cut(to_frame)
-    fit = hierarchy.fit(patch, to_frame.inverse()(start_px), mirrored)
-    points_px, count = to_frame(fit.shape), len(near_px)
-    placement, yaw_deg = hierarchy.compass.read(points_px)
-    if not in_view(placement, frame):
+    shape, clear, cues = hierarchy.fit(patch, to_frame.undo(start_px), mirrored)
+    points_px, count = to_frame(shape), len(shape)
+    found, yaw_deg = hierarchy.compass.read(points_px)
+    if not in_view(found, frame):
         return None
-    confidence = (1 + math.tanh(fit.cues.item(-1) / 2)) / 2
-    facing, cues = fit.cues[:count], fit.cues[count:-1]
-    return Sighting(
-        points_px,
-        fit.clear,
-        facing,
-        cues,
-        confidence,
-        placement,
-        yaw_deg,
-        patch,
-        to_frame,
-        mirrored,
-    )
+    drift = (abs(found.shift - start.shift) + abs(found.turn - start.turn)) / abs(start.turn)
+    seen = points_px, clear, cues[:count], cues[count:-1], cues.item(-1)
+    return Sighting(*seen, found, yaw_deg, patch, to_frame, mirrored, drift)
 
 
 def in_view(placement: Similarity, frame: Frame) -> bool:

@@ -21,7 +21,7 @@ _MEMORY_S = 0.2
 class Smoother:
     def __init__(self, patch: Gray, to_frame: Similarity, points_px: Points) -> None:
         self._patch = patch.astype(np.float32)
-        self._raw = to_frame.inverse()(points_px)
+        self._raw = to_frame.undo(points_px)
         self._offsets = np.zeros_like(points_px)  # from the raw points to the filtered ones
         self._variances = np.full(len(points_px), _POINT_ERROR_PX**2, np.float32)
         self._shown_px = points_px.copy()
@@ -29,13 +29,13 @@ class Smoother:
     def smooth(
         self, patch: Gray, to_frame: Similarity, points_px: Points, clear: Floats, elapsed_s: float
     ) -> Points:
-        now, raw = patch.astype(np.float32), to_frame.inverse()(points_px)
+        now, raw = patch.astype(np.float32), to_frame.undo(points_px)
         flowed = raw.copy()
         flow_variances = follow(self._patch, now, self._raw, flowed, _MOTION_ERROR_PX, 2)
-        kept = math.exp(-elapsed_s / _MEMORY_S)
-        filtered = _fuse(raw, flowed, flow_variances, clear, self._offsets, self._variances, kept)
         self._patch, self._raw = now, raw
-        hold_still(self._shown_px, to_frame(filtered), _STILL_PX * abs(to_frame.turn), kept)
+        kept = math.exp(-elapsed_s / _MEMORY_S)
+        _fuse(raw, flowed, flow_variances, clear, self._offsets, self._variances, kept)
+        hold_still(self._shown_px, points_px, self._offsets, to_frame.turn, kept)
         return self._shown_px.copy()
 
 
@@ -48,9 +48,8 @@ def _fuse(
     offsets: Points,
     variances: Floats,
     kept: float,
-) -> Points:
+) -> None:
     """A Kalman step for each point. Where flow and points disagree, as in a blink, points win."""
-    filtered = np.empty_like(raw)
     for point in range(len(raw)):
         x = offsets[point, 0] + flowed[point, 0] - raw[point, 0]
         y = offsets[point, 1] + flowed[point, 1] - raw[point, 1]
@@ -60,16 +59,18 @@ def _fuse(
         belief *= kept * clear[point] / (1 + ((x * x + y * y) / _MOST_OFFSET_PX**2) ** 2)
         variances[point] = belief**2 * predicted + (1 - belief) ** 2 * _POINT_ERROR_PX**2
         offsets[point, 0], offsets[point, 1] = belief * x, belief * y
-        filtered[point, 0] = raw[point, 0] + belief * x
-        filtered[point, 1] = raw[point, 1] + belief * y
-    return filtered
 
 
 @kernel
-def hold_still(shown_px: Points, points_px: Points, still_px: float, kept: float) -> None:
+def hold_still(
+    shown_px: Points, points_px: Points, offsets: Points, turn: complex, kept: float
+) -> None:
     """Follow moves larger than the noise at once, and smaller ones slowly."""
+    still_px = _STILL_PX * abs(turn)
     for point in range(len(shown_px)):
-        x, y = points_px[point, 0] - shown_px[point, 0], points_px[point, 1] - shown_px[point, 1]
+        offset_px = turn * complex(offsets[point, 0], offsets[point, 1])
+        x = points_px[point, 0] + offset_px.real - shown_px[point, 0]
+        y = points_px[point, 1] + offset_px.imag - shown_px[point, 1]
         share = 1 - kept / (1 + (x * x + y * y) / still_px**2)
         shown_px[point, 0] += share * x
         shown_px[point, 1] += share * y

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facewire.kernels import kernel
+from facewire.kernels import kernel, rounded
 from facewire.mask.head import Head
 from facewire.tracking.frame import Frame
 from facewire.tracking.model import Follower
@@ -11,19 +11,21 @@ from facewire.tracking.sighting import Sighting
 from facewire.tracking.smoothing import Smoother
 from facewire.types import Floats, Points
 
-SURE = 0.9  # the confidence that a new face needs
-KEEP = 0.25  # and that a known face needs
-_HOPELESS = 0.002
-_SETTLED_UNITS = 0.1
+# The log-odds that a face needs: to be new, to come back to its place, and to be kept.
+NEW, BACK, KEEP = 5.5, 3.0, -1.0
+_HOPELESS = -7.0
+_MOST_DOUBT_S = 2.0  # a face that stays below BACK this long is taken to be something else
+_FOLLOW_DRIFT, FIND_DRIFT = 0.1, 0.04  # in face units
+_MOST_MISFIT = 0.25  # in face units; past it the mask has come off the face
 
 
-def settle(follower: Follower, frame: Frame, near_px: Points, tries: int) -> Sighting | None:
-    """Look again from each answer while it lies far from its start, or is in doubt."""
-    for _ in range(tries):
+def settle(follower: Follower, frame: Frame, near_px: Points, drift: float) -> Sighting | None:
+    """Look again from each answer while it lies more than `drift` from its start, or is in doubt."""
+    for _ in range(4):
         sighting = follower.locate(frame, near_px)
-        if sighting is None or sighting.confidence < _HOPELESS:
+        if sighting is None or sighting.log_odds < _HOPELESS:
             return None
-        if sighting.drift < _SETTLED_UNITS and sighting.confidence > 0.5:
+        if sighting.drift < drift and sighting.log_odds > 0:
             break
         near_px = sighting.points_px
     return sighting
@@ -31,25 +33,28 @@ def settle(follower: Follower, frame: Frame, near_px: Points, tries: int) -> Sig
 
 class Track:
     def __init__(self, id: int, follower: Follower, sighting: Sighting, smoothing: bool) -> None:
-        self.id, self.follower, self.sighting = id, follower, sighting
+        self.id = id
         self.head = Head(follower.core.mask)
-        self.missing_s = 0.0
         self._smoothing = smoothing
-        self._smoothers: dict[str, Smoother] = {}
-        self._following = False
+        self.resume(follower, sighting)
 
     def resume(self, follower: Follower, sighting: Sighting) -> None:
         """The same person again: their shape and resting face are kept, their motion is not."""
-        self.follower, self.sighting, self.missing_s = follower, sighting, 0.0
-        self._smoothers, self._following = {}, False
+        self.follower, self.sighting = follower, sighting
+        self.missing_s = self._doubt_s = 0.0
+        self._smoothers: dict[str, Smoother] = {}
+        self._masked = False
 
     def follow(self, frame: Frame) -> bool:
-        near_px = self.head.predict(frame.camera, self.sighting.points_px, frame.elapsed_s)
-        sighting = settle(self.follower, frame, near_px, 3)
-        if sighting is None or sighting.confidence < KEEP:
+        near_px = self.sighting.points_px
+        if self._masked:
+            near_px = self.head.predict(frame.camera, near_px, frame.elapsed_s)
+        sighting = settle(self.follower, frame, near_px, _FOLLOW_DRIFT)
+        if sighting is None or sighting.log_odds < KEEP:
             return False
+        self._doubt_s = self._doubt_s + frame.elapsed_s if sighting.log_odds < BACK else 0.0
         self.sighting = sighting
-        return True
+        return self._doubt_s < _MOST_DOUBT_S
 
     def report(self, frame: Frame) -> Face:
         sighting, head, mask = self.sighting, self.head, self.follower.core.mask
@@ -57,24 +62,22 @@ class Track:
         visibility = _visibility(
             points_px, sighting.clear, sighting.facing, frame.width, frame.height
         )
-        if not self._following:
+        if not self._masked:
             head.put(frame.camera, sighting.placement, sighting.yaw_deg)
-        elapsed_s, unit_px = frame.elapsed_s * self._following, abs(sighting.placement.turn)
+        elapsed_s, unit_px = frame.elapsed_s * self._masked, abs(sighting.placement.turn)
         head.fit(frame.camera, points_px, unit_px, visibility, sighting.expression_cues, elapsed_s)
-        self._following = True
+        self._masked = _misfit_px(points_px, head.vertices_px) < _MOST_MISFIT * unit_px
         if own := self.follower.finish(frame, sighting, visibility, head):
             points_px, visibility = self._smooth("own", *own, frame), own[1]
-        else:
+        elif self._masked:
             points_px = _place_hidden(points_px, visibility, mask.on_skin, head.vertices_px)
-        return Face(
-            self.id,
-            round(sighting.confidence, 3),
-            _rounded(points_px),
-            _rounded(visibility),
-            Pose(*head.angles_deg, head.position_mm),
-            dict(zip(mask.channels, head.expression.tolist(), strict=True)),
-            head.vertices_px,
+        face = Face(
+            self.id, round(sighting.confidence, 3), _rounded(points_px), _rounded(visibility)
         )
+        if self._masked:
+            face.pose, face.mask = Pose(*head.angles_deg, head.position_mm), head.vertices_px
+            face.expression = dict(zip(mask.channels, head.expression.tolist(), strict=True))
+        return face
 
     def _smooth(self, which: str, points_px: Points, clear: Floats, frame: Frame) -> Points:
         patch, to_frame = self.sighting.patch, self.sighting.to_frame
@@ -97,6 +100,15 @@ def _visibility(
 
 
 @kernel
+def _misfit_px(points_px: Points, vertices_px: Points) -> float:
+    power = 0.0
+    for point in range(len(points_px)):
+        for axis in range(2):
+            power += (points_px[point, axis] - vertices_px[point, axis]) ** 2
+    return float(np.sqrt(power / len(points_px)))
+
+
+@kernel
 def _place_hidden(
     points_px: Points, visibility: Floats, on_skin: Floats, vertices_px: Points
 ) -> Points:
@@ -111,9 +123,8 @@ def _place_hidden(
 
 @kernel
 def _rounded(values: Floats) -> Floats:
-    """To two decimals, which keeps results short."""
-    rounded = values.copy()
-    flat = rounded.ravel()
+    short = values.copy()
+    flat = short.ravel()
     for i in range(len(flat)):
-        flat[i] = np.rint(flat[i] * 100.0) / 100.0
-    return rounded
+        flat[i] = rounded(flat[i], 100)
+    return short

@@ -16,7 +16,7 @@ from facewire.tracking.proposals import Proposal, best_of_each_place, same_place
 from facewire.tracking.result import Result
 from facewire.tracking.search import Search
 from facewire.tracking.sighting import Sighting
-from facewire.tracking.track import KEEP, SURE, Track, settle
+from facewire.tracking.track import BACK, FIND_DRIFT, KEEP, NEW, Track, settle
 from facewire.types import Image, Points
 
 MAX_FACES = 16
@@ -24,7 +24,9 @@ FOCAL_RANGE_PX = (10.0, 100_000.0)
 FOCAL_A_DIAGONAL = 0.75  # the default: a 67° diagonal view, as many webcams have
 FRAME_MS = 1000 / 30
 _REMEMBER_S = 3.0  # a face that comes back to its place within this time keeps its id
+_ROAM_UNITS_S = 4.0  # how fast that place widens
 _LOOK_NEAR_S = 0.5
+_LEAPS_UNITS = (0, 0.5, -0.5, 0.5j, -0.5j)
 _WHOLE = Similarity(1 + 0j, 0j)
 
 
@@ -64,7 +66,7 @@ class Tracker:
 
     def next_crop(self) -> Crop | None:
         """All that the next frame needs to hold; None, for the whole, while a face is sought."""
-        if len(self._tracks) < self._max_faces:
+        if self._has_room():
             return None
         return crop_around([track.sighting.placement for track in self._tracks], *self._size)
 
@@ -76,7 +78,7 @@ class Tracker:
         to_image = self._place(image, crop)
         frame = Frame(image, to_image, *self._size, self._camera, self._tick(time_ms))
         self._follow(frame)
-        if len(self._tracks) < self._max_faces:
+        if self._has_room():
             self._find(frame, whole=crop is None)
         self._tracks.sort(key=_size_px, reverse=True)
         self._frame_count += 1
@@ -116,14 +118,16 @@ class Tracker:
 
     def _resize(self, width: int, height: int) -> None:
         """A stream that changes its size most likely still shows the same scene."""
-        zoom = width / (self._size[0] or width)
+        zoom = Similarity(width / (self._size[0] or width) + 0j, 0j)
         self._size = width, height
         focal_px = float(self._focal_px or FOCAL_A_DIAGONAL * math.hypot(width, height))
         self._camera = Camera(focal_px, complex(width - 1, height - 1) / 2)
         self._lost, self._tracks = self._lost + self._tracks, []
         for track in self._lost:
-            placement = Similarity(zoom + 0j, 0j).after(track.sighting.placement)
-            track.sighting = track.sighting._replace(placement=placement)
+            seen = track.sighting
+            track.sighting = seen._replace(
+                points_px=zoom(seen.points_px), placement=zoom.after(seen.placement)
+            )
 
     def _follow(self, frame: Frame) -> None:
         tracks, self._tracks = sorted(self._tracks, key=lambda track: track.id), []
@@ -139,44 +143,56 @@ class Tracker:
         search, image = self._search, frame.image
         if self._given_px is not None:
             follower, given_px, self._given_px = self._follower(), self._given_px, None
-            sighting = settle(follower, frame, follower.begin(given_px), 3)
-            if sighting and sighting.confidence >= KEEP:
+            sighting = settle(follower, frame, follower.begin(given_px), FIND_DRIFT)
+            if sighting and sighting.log_odds >= KEEP:
                 self._admit(follower, sighting)
         if not self._frame_count:
             for look in (search.everywhere, search.second_opinion):
-                if len(self._tracks) < self._max_faces:
-                    self._confirm(frame, look(image), 12 + 4 * self._max_faces)
+                if self._has_room():
+                    self._confirm(
+                        frame, self._starts(frame, look(image), 16 + 4 * self._max_faces), NEW
+                    )
             return
-        for track in list(self._lost):
-            if track.missing_s < _LOOK_NEAR_S + frame.elapsed_s:
-                placement = frame.to_image.after(track.sighting.placement)
-                self._confirm(frame, search.near(image, placement), 2)
-        if whole and len(self._tracks) < self._max_faces:
-            self._confirm(frame, search.sweep(image, frame.elapsed_s), 1 + self._max_faces)
+        for track in [
+            track for track in self._lost if track.missing_s < _LOOK_NEAR_S + frame.elapsed_s
+        ]:
+            if self._has_room():
+                last, placement = track.sighting.points_px, track.sighting.placement
+                # Its own shape is the better start for a face too tilted or blurred to be proposed.
+                leaps = _LEAPS_UNITS if track.missing_s < 0.1 + frame.elapsed_s else (0,)
+                starts = [Similarity(1 + 0j, placement.turn * leap)(last) for leap in leaps]
+                proposals = search.near(image, frame.to_image.after(placement))
+                self._confirm(frame, self._starts(frame, proposals, 2) + starts, BACK)
+        if whole and self._has_room():
+            proposals = search.sweep(image, frame.elapsed_s)
+            self._confirm(frame, self._starts(frame, proposals, 1 + self._max_faces), NEW)
 
-    def _confirm(self, frame: Frame, proposals: list[Proposal], most: int) -> None:
-        """Fit the best proposals, and admit those that prove to be faces, largest first."""
-        to_frame, core = frame.to_image.inverse(), self.model.core
-        placed = [p._replace(placement=to_frame.after(p.placement)) for p in proposals]
-        sightings: list[Sighting] = []
-        for _, view, placement in best_of_each_place(
-            [p for p in placed if not self._taken(p.placement)], most
-        ):
-            if any(same_place(placement, known.placement) for known in sightings):
-                continue
-            sighting = settle(
-                Follower(core), frame, placement(core.proposer.shapes[view].copy()), 4
-            )
-            if sighting and sighting.confidence >= SURE:
-                sightings.append(sighting)
-        for sighting in sorted(sightings, key=lambda sighting: -abs(sighting.placement.turn)):
-            if len(self._tracks) < self._max_faces and not self._taken(sighting.placement):
+    def _starts(self, frame: Frame, proposals: list[Proposal], most: int) -> list[Points]:
+        to_frame, shapes = frame.to_image.inverse(), self.model.core.proposer.shapes
+        placed = (p._replace(placement=to_frame.after(p.placement)) for p in proposals)
+        best = best_of_each_place([p for p in placed if not self._taken(p.placement)], most)
+        return [placement(shapes[view].copy()) for _, view, placement in best]
+
+    def _confirm(self, frame: Frame, starts: list[Points], least_log_odds: float) -> None:
+        """Fit from each start, and admit what proves to be a face, largest first."""
+        fits = (settle(Follower(self.model.core), frame, start, FIND_DRIFT) for start in starts)
+        faces: list[Sighting] = []
+        for fit in sorted(filter(None, fits), key=lambda fit: -fit.log_odds):
+            rivals = (_overlap(fit.placement, face.placement) for face in faces)
+            if fit.log_odds >= least_log_odds and not any(rivals):
+                faces.append(fit)
+        for face in sorted(faces, key=lambda face: -abs(face.placement.turn)):
+            if self._has_room() and not self._taken(face.placement):
                 follower = self._follower()
-                self._admit(follower, follower.locate(frame, sighting.points_px) or sighting)
+                self._admit(follower, follower.locate(frame, face.points_px) or face)
 
     def _admit(self, follower: Follower, sighting: Sighting) -> None:
         at = sighting.placement
-        known = [track for track in self._lost if same_place(track.sighting.placement, at, 2.5)]
+        known = [
+            track
+            for track in self._lost
+            if same_place(track.sighting.placement, at, 2.5 + _ROAM_UNITS_S * track.missing_s)
+        ]
         if known:
             track = min(known, key=lambda track: abs(track.sighting.placement.shift - at.shift))
             self._lost.remove(track)
@@ -185,15 +201,18 @@ class Tracker:
             track = Track(next(self._ids), follower, sighting, self._smoothing)
         self._tracks.append(track)
 
+    def _has_room(self) -> bool:
+        return len(self._tracks) < self._max_faces
+
     def _follower(self) -> Follower:
         return self.model.method.follower(self.model.core)
 
     def _taken(self, placement: Similarity) -> bool:
-        """Whether a followed face is already there, or covers that place."""
-        return any(
-            abs(placement.shift - other.shift) < 0.7 * max(abs(placement.turn), abs(other.turn))
-            for other in (track.sighting.placement for track in self._tracks)
-        )
+        return any(_overlap(placement, track.sighting.placement) for track in self._tracks)
+
+
+def _overlap(one: Similarity, other: Similarity) -> bool:
+    return abs(one.shift - other.shift) < 0.7 * max(abs(one.turn), abs(other.turn))
 
 
 def _size_px(track: Track) -> float:

@@ -1,5 +1,6 @@
 """Examples for the hierarchy: a patch cut around a wrong start, and the truth within it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -14,11 +15,12 @@ from facewire.shapes.compass import Compass
 from facewire.shapes.patch import PATCH_PX, PATCH_TO_UNIT, UNIT_PX, cut_patch
 from facewire.shapes.procrustes import Similarity
 from facewire.shapes.scheme import IBUG68
+from facewire.tracking.sighting import START_MODES
 from facewire.training.generic.scenery import cover, degrade
-from facewire.training.generic.stills import INNER, Still
+from facewire.training.generic.stills import INNER, Photo, Still, frame_photo
+from facewire.training.generic.threads import in_threads
 from facewire.types import Floats, Gray, Indices, Points, Shapes
 
-START_MODES = 4
 MIRROR = IBUG68.mirror_order()
 
 
@@ -33,26 +35,31 @@ def fit_compass(rng: Generator, renders: list[Still]) -> Compass:
     return Compass(weights)
 
 
-def upright(compass: Compass, stills: list[Still]) -> tuple[Shapes, Floats]:
+def upright(compass: Compass, stills: Sequence[Still | Photo]) -> tuple[Shapes, Floats]:
     """Each shape at unit size, and its yaw."""
     placed = [(compass.read(still.points_px), still.points_px) for still in stills]
     shapes = np.array([placement.inverse()(points) for (placement, _), points in placed])
     return shapes, np.array([yaw_deg for (_, yaw_deg), _ in placed], np.float32)
 
 
-def guess_cues(compass: Compass, renders: list[Still], photos: list[Still]) -> None:
-    """Give the photographs the facing and expression that rendered shapes like theirs have."""
-    (known, yaw_deg), (asked, _) = upright(compass, renders), upright(compass, photos)
-    frontal = np.abs(yaw_deg) < 45
-    known_rows = known[frontal][:, INNER].reshape(frontal.sum(), -1)
-    rows = asked[:, INNER].reshape(len(asked), -1)
+def photo_stills(
+    rng: Generator, compass: Compass, renders: list[Still], photos: list[Photo], backdrops: Gray
+) -> list[Still]:
+    """Photographs, with the facing and expression that rendered shapes like theirs have."""
+    known, yaw_deg = upright(compass, renders)
+    frontal, asked = np.abs(yaw_deg) < 45, upright(compass, photos)[0]
+    known_rows, rows = (
+        shapes[:, INNER].reshape(len(shapes), -1) for shapes in (known[frontal], asked)
+    )
     facing = np.array([still.facing for still in renders])[frontal]
     expression = np.array([still.expression for still in renders])[frontal]
     facings = KNeighborsRegressor(8).fit(known_rows, facing).predict(rows)
     expressions = Ridge(alpha=1e-4 * len(known_rows)).fit(known_rows, expression).predict(rows)
     expressions -= np.quantile(expressions, 0.35, axis=0)  # most faces rest in most channels
-    for photo, its_facing, its_expression in zip(photos, facings, expressions, strict=True):
-        photo.facing, photo.expression = its_facing, its_expression
+    return [
+        Still(*frame_photo(rng, photo, backdrops), its_facing, its_expression, None)
+        for photo, its_facing, its_expression in zip(photos, facings, expressions, strict=True)
+    ]
 
 
 @dataclass(eq=False)
@@ -63,6 +70,7 @@ class Examples:
     true_shapes: Shapes
     true_clear: Floats
     true_cues: Floats
+    sitters: Indices
 
 
 class Synthesiser:
@@ -118,6 +126,7 @@ class Synthesiser:
         return patch, start, truth, clear, cues
 
     def examples(self, rng: Generator, stills: list[Still]) -> Examples:
-        made = [self.example(rng, still) for still in stills]
+        made = in_threads(rng, self.example, stills)
         patches, starts, truths, clear, cues = map(np.array, zip(*made, strict=True))
-        return Examples(patches, starts, np.ones_like(clear), truths, clear, cues)
+        sitters = np.array([still.sitter for still in stills], np.int32)
+        return Examples(patches, starts, np.ones_like(clear), truths, clear, cues, sitters)

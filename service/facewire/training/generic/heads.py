@@ -19,12 +19,13 @@ EYE_CORNERS = IBUG68.select("eye_right_outer", "eye_left_outer")
 _MOVEMENTS = (
     (0.4, ("jawOpen",)),
     (0.6, ("mouthSmile",) * 3 + ("mouthPucker", "mouthFunnel", "mouthFrown") * 2 + ("mouth",) * 2),
-    (0.2, ("mouthStretch", "mouthUpperUp", "mouthLowerDown", "mouthPress", "mouthDimple", "jaw")),
+    (0.15, ("mouthStretch", "mouthUpperUp", "mouthLowerDown", "mouthPress", "mouthDimple", "jaw")),
     (0.1, ("mouthRoll", "mouthShrug", "cheekPuff", "cheekSquint", "noseSneer", "jawForward")),
-    (0.4, ("browDown", "browDown", "browInnerUp", "browOuterUp", "browUp", "browUp")),
+    (0.5, ("browDown", "browDown", "browInnerUp", "browOuterUp", "browUp", "browUp")),
     (0.4, ("eyeBlink",) * 4 + ("eyeSquint", "eyeWide")),
     (0.3, ("eyeLookDown", "eyeLookUp", "gazeLeft", "gazeRight")),
 )
+_ONE_SIDED = {"mouth": 1, "jaw": 1, "eyeBlink": 0.55, "mouthSmile": 0.45, "browOuterUp": 0.5}
 _TOGETHER = {
     "browUp": ("browInnerUp", "browOuterUpLeft", "browOuterUpRight"),
     "gazeLeft": ("eyeLookOutLeft", "eyeLookInRight"),
@@ -71,7 +72,7 @@ class Heads:
         if name in self.channels or name in _TOGETHER:
             return _TOGETHER.get(name, (name,))
         side = name + str(rng.choice(("Left", "Right")))
-        alone = name in ("mouth", "jaw") or (rng.random() < 0.35 and "Look" not in name)
+        alone = rng.random() < _ONE_SIDED.get(name, 0.15)
         return (side,) if alone else (side, other_side(side))
 
 

@@ -11,6 +11,7 @@ from facewire.boosted.trees import Trees
 from facewire.shapes.compass import Compass
 from facewire.training.boosting import FlatTrees, Growth, boost, flatten, gather
 from facewire.training.generic.examples import Examples
+from facewire.training.generic.expression import readable, with_own_rests
 from facewire.training.generic.stills import JAW
 from facewire.training.ridge import fit_linear
 from facewire.types import Features, Floats, Indices, Points
@@ -50,8 +51,10 @@ def fit_level(
     weights = 1 / (1 + (sizes / (2 * np.median(sizes))) ** 2)
     wanted, blocks = (targets * _OUTPUT_GAINS).reshape(count, -1), [(targets[0].size, plan.rank)]
     if last:
-        channels = examples.true_cues.shape[1] - point_count
-        wanted = np.c_[wanted, examples.true_cues]
+        facing, expression = np.hsplit(examples.true_cues, [point_count])
+        used = readable(examples.sitters, yaw_deg, examples.true_clear)
+        wanted = np.c_[wanted, facing, with_own_rests(features, expression, examples.sitters, used)]
+        channels = expression.shape[1]
         blocks += [(point_count, _FACING_RANK), (channels, channels)]
     linear = fit_linear(features, wanted, plan.penalty, blocks, weights, yaw_deg, BORDERS_DEG)
     for array in linear.basis, linear.bias:
@@ -62,7 +65,7 @@ def fit_level(
             [level.predict(*row) for row in zip(features, yaw_deg.tolist(), strict=True)]
         )
         left = targets - outputs[:, : targets[0].size].reshape(targets.shape)
-        level = replace(level, trees=fit_trees(support, features, left, plan.growth))
+        level = replace(level, trees=fit_trees(support, features[::2], left[::2], plan.growth))
     for n, its_yaw_deg in enumerate(yaw_deg.tolist()):
         move(examples.shapes[n], examples.clear[n], level.predict(features[n], its_yaw_deg))
     return level
@@ -73,7 +76,7 @@ def fit_trees(support: CellSupport, features: Features, left: Floats, growth: Gr
 
     def group(point: int) -> FlatTrees:
         own = np.arange(POINT_FEATURES) + point * POINT_FEATURES
-        state = support.size - 3 * (support.point_count - point) + np.arange(3)
+        state = support.point_count * POINT_FEATURES + 3 * point + np.arange(3)
         columns = np.r_[own, state].astype(np.int32)
         wanted = (left[:, point] * _OUTPUT_GAINS).clip(-2, 2)
         ids, cuts, leaves = flatten(

@@ -3,7 +3,11 @@
 import numpy as np
 from scipy.spatial import Delaunay
 
+from facewire.boosted.hierarchy import Hierarchy
 from facewire.mask.model import Mask
+from facewire.shapes.patch import UNIT_PX
+from facewire.training.generic.examples import Examples
+from facewire.training.generic.expression import fit_sharpening, readable
 from facewire.shapes.scheme import IBUG68
 from facewire.training.generic.heads import EYE_CORNERS, FACE_VERTICES, Heads
 from facewire.training.generic.stills import JAW
@@ -16,6 +20,7 @@ CHANNELS = (
     *("mouthFunnel", "mouthLeft", "mouthPucker", "mouthRight", "mouthSmileLeft", "mouthSmileRight"),
 )
 TRAITS = 26
+_SLIDING = 2.0  # a jaw point leaves its vertex as the head turns, which adds to its error
 # Skin that fills out the surface, as x and y in cm; each has a twin across the nose.
 _FILLERS_CM = (
     (1.6, -8.2),
@@ -29,7 +34,8 @@ _FILLERS_CM = (
 )
 
 
-def fit_mask(heads: Heads) -> Mask:
+def fit_mask(heads: Heads, hierarchy: Hierarchy, examples: Examples) -> Mask:
+    """`examples` must be new to the hierarchy: they show how far it can be trusted."""
     vertices = np.r_[heads.landmarks, _fillers(heads.mean_cm[:FACE_VERTICES])]
     people_mm = 10 * heads.vertices_cm[:, vertices].transpose(0, 2, 1)
     people_mm -= people_mm.mean(axis=2, keepdims=True)
@@ -47,9 +53,26 @@ def fit_mask(heads: Heads) -> Mask:
         _triangles(rest_mm),
         EYE_CORNERS,
         on_skin,
-        np.where(on_skin, 0.012, 0.05).astype(np.float32),
-        np.full(len(CHANNELS), 0.1, np.float32),
+        *_errors(hierarchy, examples, on_skin),
     )
+
+
+def _errors(
+    hierarchy: Hierarchy, examples: Examples, on_skin: Floats
+) -> tuple[Floats, Floats, Floats]:
+    yaw_deg = np.array([hierarchy.compass.yaw_deg(shape) for shape in examples.true_shapes])
+    used = readable(examples.sitters, yaw_deg, examples.true_clear)
+    fits = [
+        hierarchy.fit(examples.patches[n], examples.shapes[n], False) for n in np.flatnonzero(used)
+    ]
+    misses = np.linalg.norm(
+        np.array([fit.shape for fit in fits]) - examples.true_shapes[used], axis=2
+    )
+    point_errors = np.median(misses, axis=0) / UNIT_PX * np.where(on_skin, 1, _SLIDING)
+    channels = slice(len(on_skin), len(on_skin) + len(CHANNELS))
+    cues, truth = np.array([fit.cues[channels] for fit in fits]), examples.true_cues[used, channels]
+    sharpening, cue_errors = fit_sharpening(cues, truth, examples.sitters[used])
+    return point_errors.astype(np.float32), cue_errors, sharpening
 
 
 def _fillers(skin_cm: Floats) -> Indices:

@@ -99,11 +99,11 @@ def degrade(rng: Generator, patch: Gray, softening: bool = True) -> Gray:
         image **= np.exp(rng.normal(0, 0.3))
         image *= np.exp(rng.uniform(0, 0.3) * smooth_noise(rng, size, int(rng.integers(2, 6))))
     if softening and rng.random() < 0.12:
-        streak = np.zeros((9, 9), np.float32)
-        x, y = rng.integers(-4, 5, 2).tolist()
-        cv2.line(streak, (4 - x, 4 - y), (4 + x, 4 + y), 1)
+        streak = np.zeros((19, 19), np.float32)
+        x, y = rng.normal(0, 3.5, 2).clip(-9, 9).round().astype(int).tolist()
+        cv2.line(streak, (9 - x, 9 - y), (9 + x, 9 + y), 1)
         image = np.asarray(cv2.filter2D(image, -1, streak / streak.sum()))
-    small = int(size * rng.uniform(0.35, 0.9)) if softening and rng.random() < 0.2 else size
+    small = int(size * rng.uniform(0.25, 0.9)) if softening and rng.random() < 0.2 else size
     image = np.asarray(cv2.resize(image, (small, small), interpolation=cv2.INTER_AREA))
     gain = 255 * (rng.uniform(0.12, 0.6) if rng.random() < 0.15 else rng.uniform(0.8, 1.15))
     image = image * gain + rng.exponential(1.2) * rng.standard_normal(image.shape, np.float32)

@@ -1,4 +1,4 @@
-"""Training pictures of one size: rendered heads with exact truth, and model-labelled photographs."""
+"""Training pictures of one size: rendered heads with exact truth, and model-labelled photos."""
 
 import zipfile
 from dataclasses import dataclass
@@ -23,6 +23,9 @@ PHOTO_MARGIN_PX = (STILL_PX - PHOTO_PX) // 2
 HELD_OUT_PHOTOS = 700  # the last ones are never trained on: the card's figures come from them
 JAW = IBUG68.select("jaw")
 INNER = np.setdiff1d(np.arange(len(IBUG68)), JAW)
+STILLS_A_SITTING = 8
+# How far behind the nearest surface a point still shows; the jaw line is seen edge-on.
+_SLACK_CM = np.where(np.isin(np.arange(len(IBUG68)), JAW), 3.5, 0.8)
 
 
 @dataclass(eq=False)
@@ -33,6 +36,7 @@ class Still:
     facing: Floats  # 1 where the head itself does not hide the point
     expression: Floats
     axes_px: Floats | None  # (2, 3): the head's axes in the picture; unknown for a photograph
+    sitter: int = -1  # the same for all stills of one rendered person
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,16 +101,24 @@ class Studio:
         ] = 0
         self.cheeks = [_cheek(mean[:FACE_VERTICES], vertex) for vertex in heads.landmarks[JAW]]
 
-    def render(self, rng: Generator, wear_photo: bool) -> Still:
-        heads = self.heads
-        neutral, shades = heads.mix(rng)
+    def sitting(self, rng: Generator, sitter: int, wear_photo: bool) -> list[Still]:
+        """Several stills of one new person."""
+        neutral, shades = self.heads.mix(rng)
         if wear_photo:
             shades = self._wear(self.donors[rng.integers(len(self.donors))], shades)
             shades = self._add_hair(rng, shades) if rng.random() < 0.6 else shades
+        return [self._render(rng, sitter, neutral, shades) for _ in range(STILLS_A_SITTING)]
+
+    def _render(self, rng: Generator, sitter: int, neutral: Floats, shades: Floats) -> Still:
+        heads = self.heads
         expression = heads.expression(rng)
         active = np.flatnonzero(expression)
         shaped = neutral + np.tensordot(expression[active], heads.offsets_cm[active], 1)
-        angles = (rng.uniform(-100, 100), rng.normal(0, 15), rng.normal(0, 10))
+        angles = (
+            rng.uniform(-1, 1) * rng.choice((55, 100, 100)),
+            rng.normal(0, 15),
+            rng.normal(0, 10),
+        )
         turn = Rotation.from_euler("YXZ", angles, degrees=True).as_matrix().astype(np.float32)
         placed = shaped @ turn.T
         placed -= placed[heads.landmarks].mean(axis=0)
@@ -122,7 +134,7 @@ class Studio:
         nearest_cm = paint(canvas, xs, ys, depth_cm, lit, heads.triangles)
         marks = heads.landmarks.copy()
         row, column = (v[marks].round().astype(int).clip(0, len(canvas) - 1) for v in (ys, xs))
-        facing = nearest_cm[row, column] > depth_cm[marks] - 0.8
+        facing = nearest_cm[row, column] > depth_cm[marks] - _SLACK_CM
         marks[JAW] = self._outline(xs * turn[1, 1] - ys * turn[0, 1])
         return Still(
             to_gray(np.asarray(cv2.resize(canvas, (STILL_PX, STILL_PX)))),
@@ -131,6 +143,7 @@ class Studio:
             facing.astype(np.float32),
             expression,
             turn[:2] * np.float32(STILL_UNIT_PX),
+            sitter,
         )
 
     def _outline(self, sideways: Floats) -> list[int]:
