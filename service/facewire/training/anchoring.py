@@ -28,15 +28,10 @@ def fit_anchors(compass: Compass, lessons: list[Lesson]) -> Anchors:
     return Anchors(weights, nearness, weights @ known_px, known_px)
 
 
-def anchor_misses(anchors: Anchors, lessons: list[Lesson]) -> Shapes:
-    """From each label to its anchor, in face units."""
-    labels, cores = upright(lessons)
-    return np.asarray(anchors.weights @ cores - labels, np.float32)
-
-
 def without_blunders(compass: Compass, lessons: list[Lesson]) -> list[Lesson]:
     """Unlabel points that lie far from their anchors, and frames in which most points are off."""
-    errors = np.linalg.norm(anchor_misses(fit_anchors(compass, lessons), lessons), axis=2)
+    labels, cores = upright(lessons)
+    errors = np.linalg.norm(fit_anchors(compass, lessons).weights @ cores - labels, axis=2)
     usual, placed = np.nanmedian(errors, axis=0), (~np.isnan(errors)).sum(axis=1)
     mostly_off = (errors > np.maximum(_OFF, _MEDIANS * usual)).sum(axis=1) > np.maximum(
         placed / 2, 2

@@ -8,15 +8,16 @@ from threadpoolctl import threadpool_limits
 
 from facewire.errors import InputError
 from facewire.formats.labels import Labels
+from facewire.formats.model import load_model
 from facewire.formats.video import Frame
 from facewire.tracking.model import Model
 from facewire.tracking.tracker import Tracker
 from facewire.training import TunableRecipe
+from facewire.training.footage import labelled_video
 from facewire.training.genes import Genome
-from facewire.training.lessons import Lesson
+from facewire.training.lessons import Lesson, find_lessons
 from facewire.training.per_point import part
-from facewire.training.recipes import quietly, try_out
-from facewire.training.spreading import labelled_video
+from facewire.training.recipes import Trial, quietly
 from facewire.types import Points, Progress
 
 SCALE = 0.2  # the paper's s, for errors in percent of the face unit
@@ -31,17 +32,18 @@ def candidate_cost(
     progress: Progress = quietly,
 ) -> float:
     """From 0 to 1. Each labelled frame is reached by a model that was trained without it."""
-    if all(frame.video_frame is None for frame in labels.frames):
-        raise InputError("a search needs pictures from the video, named like frame00042.png")
+    generic = load_model("generic")
     with threadpool_limits(1):
-        trial = try_out(labels, recipe, video, genome, seed, part(progress, 0, 0.9))
+        lessons = find_lessons(generic, labels, part(progress, 0, 0.05))
+        if all(lesson.source.video_frame is None for lesson in lessons):
+            raise InputError("a search needs pictures from the video, named like frame00042.png")
+        trial = Trial(generic.core, labels.scheme, lessons, recipe, genome, seed)
+        folds, _ = trial.cross_train(part(progress, 0.05, 0.9))
     stops: dict[int, tuple[Model, Lesson]] = {}
-    for method, held in trial.folds:
-        model = Model(labels.scheme, {}, trial.core, method)
+    for method, held in folds:
+        model = Model(labels.scheme, {}, generic.core, method)
         stops |= {n: (model, it) for it in held if (n := it.source.video_frame) is not None}
-    if not stops:
-        raise InputError("no face was found in the labelled frames of the video")
-    frames = labelled_video(video, trial.lessons, 0, part(progress, 0.9, 1))
+    frames = labelled_video(video, lessons, part(progress, 0.9, 1))
     restarts = {number: (model, lesson.points_px) for number, (model, lesson) in stops.items()}
     costs = []
     for number, points_px in track_between_labels((frame for frame, _ in frames), restarts):

@@ -13,7 +13,7 @@ from facewire.tracking.personal import Personal
 from facewire.tracking.track import Track
 from facewire.training.lessons import Lesson, upright
 from facewire.training.per_point import part
-from facewire.types import Floats, Indices, Progress, Shapes
+from facewire.types import Floats, Indices, Points, Progress, Shapes
 
 _TRUSTS = np.linspace(0, 1, 11, dtype=np.float32)
 _POOLING = 2.0  # how much all the points say in the trust of one, against its own labels
@@ -33,26 +33,30 @@ def train_folds(
     count: int,
     progress: Progress,
 ) -> list[Fold]:
-    """Each lesson is left out once, with all of `taught` that comes from its labels."""
+    """Each lesson is left out once. `taught` is the same lessons without their blunders."""
     folds, count = [], min(count, len(lessons))
     for number in range(count):
-        held = lessons[number::count]
-        sources = {lesson.source for lesson in held}
-        kept = [lesson for lesson in taught if lesson.source not in sources]
-        folds.append(Fold(fit(kept, part(progress, number / count, (number + 1) / count)), held))
+        kept = [lesson for n, lesson in enumerate(taught) if n % count != number]
+        method = fit(kept, part(progress, number / count, (number + 1) / count))
+        folds.append(Fold(method, lessons[number::count]))
     return folds
+
+
+def place(core: Core, method: Method, lesson: Lesson) -> Points:
+    """The points that a tracker would report on first seeing this face."""
+    follower = method.follower(core)
+    sighting = follower.locate(lesson.frame, lesson.sighting.points_px) or lesson.sighting
+    return Track(1, follower, sighting, smoothing=False).report(lesson.frame).points
 
 
 def misses_percent(core: Core, folds: list[Fold], twins: Indices | None = None) -> Shapes:
     """For each left-out frame, from its labels to the tracked points (or to their `twins`)."""
-    rows = []
-    for method, held in folds:
-        for lesson in held:
-            follower = method.follower(core)
-            sighting = follower.locate(lesson.frame, lesson.sighting.points_px) or lesson.sighting
-            points_px = Track(1, follower, sighting, smoothing=False).report(lesson.frame).points
-            points_px = points_px if twins is None else points_px[twins]
-            rows.append(100 * (points_px - lesson.points_px) / lesson.unit_px)
+    chosen = slice(None) if twins is None else twins
+    rows = [
+        100 * (place(core, method, lesson)[chosen] - lesson.points_px) / lesson.unit_px
+        for method, held in folds
+        for lesson in held
+    ]
     return np.array(rows, np.float32)
 
 

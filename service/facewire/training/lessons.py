@@ -15,13 +15,13 @@ from facewire.tracking.track import FIND_DRIFT, settle
 from facewire.tracking.tracker import FOCAL_A_DIAGONAL, FRAME_MS, MAX_FACES, Tracker
 from facewire.types import Gray, Points, Progress, Shapes
 
-_FEWEST_FRAMES, _MOST_EXAMPLES = 6, 3000
+_FEWEST_FRAMES, _MOST_EXAMPLES = 10, 2400
 _ON_THE_FACE = 1.6  # in face units, from the middle of a face to the middle of its labels
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    source: LabelledFrame  # for a frame of the video, the one that its points were carried from
+    source: LabelledFrame
     frame: Frame
     sighting: Sighting
     points_px: Points  # NaN where unknown
@@ -42,8 +42,8 @@ def upright(lessons: list[Lesson]) -> tuple[Shapes, Shapes]:
 
 
 def example_count(lessons: list[Lesson], each: int) -> int:
-    """So many for each labelled frame, up to a limit that bounds time and memory."""
-    wanted = each * max(len({lesson.source for lesson in lessons}), _FEWEST_FRAMES)
+    """So many for each lesson, up to a limit that bounds time and memory."""
+    wanted = each * max(len(lessons), _FEWEST_FRAMES)
     return max(min(wanted, _MOST_EXAMPLES), len(lessons))
 
 

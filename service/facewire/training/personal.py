@@ -13,7 +13,7 @@ from facewire.tracking.anchors import Anchors
 from facewire.tracking.model import Core
 from facewire.tracking.personal import Personal
 from facewire.tracking.sighting import START_MODES
-from facewire.training.anchoring import anchor_misses, fit_anchors
+from facewire.training.anchoring import fit_anchors
 from facewire.training.boosting import FlatTrees, Growth, gather
 from facewire.training.generic.scenery import degrade
 from facewire.training.genes import PERCENT_PX, Gene, Genome
@@ -28,7 +28,6 @@ _PENALTY = 0.015  # for each example
 _MOST_MOVE_PX = 12 * PERCENT_PX  # so that one wrong label cannot outweigh the rest
 _JITTER = 0.03  # of a patch's turn, size and place, in face units
 _DEGRADED_SHARE = 0.3
-_SWAP = 1.0
 
 
 def fit_personal(
@@ -36,7 +35,6 @@ def fit_personal(
 ) -> Personal:
     """It trusts its levels fully; `left_out.temper` then says how far each point should."""
     rng, anchors = np.random.default_rng(seed), fit_anchors(core.hierarchy.compass, lessons)
-    misses = np.nan_to_num(anchor_misses(anchors, lessons)) * np.float32(UNIT_PX)
     made = []
     for number in range(example_count(lessons, _EXAMPLES)):
         progress(0, "making examples")
@@ -48,7 +46,7 @@ def fit_personal(
         support = CellSupport(
             len(clear), np.arange(len(clear), dtype=np.int32), radius_px / GRID * 2
         )
-        starts = shapes + _displacements(rng, gene, misses, len(shapes))
+        starts = _displaced(rng, gene, shapes)
         rows = zip(map(View, patches), starts, strict=True)
         features = np.array([support.sample(view, start, clear) for view, start in rows])
         moves = (truths - starts).clip(-_MOST_MOVE_PX, _MOST_MOVE_PX)
@@ -73,12 +71,11 @@ def _example(
     return patch, anchors.place(fit.shape), to_patch(lesson.points_px)
 
 
-def _displacements(rng: Generator, gene: Gene, misses: Shapes, count: int) -> Shapes:
-    """Besides σO and σN, another frame's miss: real errors move neighbours together."""
-    offsets = rng.normal(0, gene["offset"] * PERCENT_PX, (count, 1, 2))
-    noise = rng.normal(0, gene["noise"] * PERCENT_PX, (count, *misses.shape[1:]))
-    borrowed = rng.normal(0, _SWAP, (count, 1, 1)) * rng.choice(misses, count)
-    return np.asarray(offsets + noise + borrowed, np.float32)
+def _displaced(rng: Generator, gene: Gene, shapes: Shapes) -> Shapes:
+    """A few frames show few of the core's errors, and would soon be learnt by heart."""
+    offsets = rng.normal(0, gene["offset"] * PERCENT_PX, (len(shapes), 1, 2))
+    noise = rng.normal(0, gene["noise"] * PERCENT_PX, shapes.shape)
+    return np.asarray(shapes + offsets + noise, np.float32)
 
 
 def _fit_level(

@@ -1,0 +1,82 @@
+"""The video that the labelled frames come from, and what its other frames can teach."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facewire.errors import InputError
+from facewire.formats.labels import LabelledFrame
+from facewire.formats.video import Frame, read_frames
+from facewire.shapes.patch import UNIT_PX, shrink_gray
+from facewire.tracking.model import Model
+from facewire.tracking.tracker import Tracker
+from facewire.training.left_out import Fold, place
+from facewire.training.lessons import Lesson, lesson_near
+from facewire.types import Gray, Points, Progress
+
+_MOST_FRAMES = 3600  # read for their faces
+_MOST_FACES = 160  # kept, evenly spaced
+_SURE = 0.95
+_LEAST_LIKENESS = 0.8
+
+
+def labelled_video(
+    video: Path, lessons: list[Lesson], progress: Progress
+) -> Iterator[tuple[Frame, Lesson | None]]:
+    """Each frame, with its lesson if it has one. Refuses a video that the labels are not from."""
+    waiting = {n: it for it in lessons if (n := it.source.video_frame) is not None}
+    for frame in read_frames(
+        video, progress=lambda share, _: progress(share, "tracking the video")
+    ):
+        if lesson := waiting.pop(frame.index, None):
+            _check_same(lesson.source, frame.image)
+        yield frame, lesson
+    if waiting:
+        name = waiting[min(waiting)].source.name
+        raise InputError(f"{name} is past the end of the video, which has {frame.index + 1} frames")
+
+
+def _check_same(labelled: LabelledFrame, image: Gray) -> None:
+    small = [cv2.resize(it, (32, 32), None, 0, 0, cv2.INTER_AREA) for it in (labelled.image, image)]
+    if cv2.matchTemplate(small[0], small[1], cv2.TM_CCOEFF_NORMED).item() < _LEAST_LIKENESS:
+        raise InputError(f"{labelled.name} is not frame {labelled.video_frame} of this video")
+    if labelled.image.shape != image.shape:
+        raise InputError(f"{labelled.name} and the video differ in size")
+
+
+def unlabelled_faces(
+    generic: Model, video: Path, lessons: list[Lesson], progress: Progress
+) -> list[Lesson]:
+    """Faces from all over the video; their points are the generic model's until `model_label`."""
+    tracker, stride = Tracker(generic, smoothing=False), 1
+    kept: dict[int, Lesson | None] = {}
+    for frame, lesson in islice(labelled_video(video, lessons, progress), _MOST_FRAMES):
+        if lesson:  # of several people, follow the one who is labelled
+            tracker.reset(lesson.sighting.points_px)
+        faces = tracker.update(frame.image, frame.time_ms).faces
+        if not lesson and frame.index % stride == 0 and faces and faces[0].confidence > _SURE:
+            kept[frame.index] = _close_up(generic, frame.image, faces[0].points)
+        if len(kept) > _MOST_FACES:
+            stride *= 2
+            kept = {number: face for number, face in kept.items() if number % stride == 0}
+    return list(filter(None, kept.values()))
+
+
+def _close_up(generic: Model, image: Gray, points_px: Points) -> Lesson | None:
+    """Only the face is kept, at no more than four times a patch's size, to bound the memory."""
+    placement, _ = generic.core.hierarchy.compass.read(points_px)
+    unit_px, middle = abs(placement.turn), np.array((placement.shift.real, placement.shift.imag))
+    shrink = 1 << int(np.log2(max(unit_px / (2 * UNIT_PX), 1)))
+    (left, top), (right, bottom) = (middle + [[-2 * unit_px], [2 * unit_px]]).clip(0).astype(int)
+    face = shrink_gray(image[top:bottom, left:right], shrink).copy()
+    near_px = ((points_px - (left, top)) / shrink).astype(np.float32)
+    picture = LabelledFrame("", face, near_px, np.zeros(len(near_px), bool), None)
+    return lesson_near(generic, picture, near_px)
+
+
+def model_label(generic: Model, folds: list[Fold], face: Lesson) -> Lesson:
+    """The folds' models err in different ways, so their mean is a better teacher than any one."""
+    return face.with_points(np.mean([place(generic.core, it.method, face) for it in folds], axis=0))
