@@ -11,7 +11,7 @@ import numpy as np
 
 from facewire.asm.pyramid import CELLS_PX
 from facewire.checks import require, require_shape
-from facewire.kernels import LANES, kernel, load, spread, store
+from facewire.kernels import LANES, kernel, load, rectify, spread, store, total
 from facewire.types import Floats, Points
 
 COMPONENTS = LANES
@@ -19,7 +19,27 @@ LENGTH, WIDTH = 5, 3  # of a profile, in cells
 ALONG, ACROSS = 7, 5  # the places tried, a cell apart
 PROFILE_SIZE = LENGTH * WIDTH * LANES
 _ROWS, _COLUMNS = LENGTH + ALONG - 1, WIDTH + ACROSS - 1
-_ROW = _COLUMNS * LANES
+_PROFILE_ROW = WIDTH * LANES
+_REACH = 3.0  # in cells: a place this far from the point counts a quarter as much
+
+
+def _moments() -> Floats:
+    """For each place z, as along + i·across: its weight times 1, z, |z|² and z², in 8 lanes."""
+    z = np.add.outer(np.arange(ALONG) - ALONG // 2, 1j * (np.arange(ACROSS) - ACROSS // 2))
+    terms = (
+        abs(z) ** 0,
+        z.real,
+        z.imag,
+        abs(z) ** 2,
+        (z * z).real,
+        (z * z).imag,
+        0 * z.real,
+        0 * z.real,
+    )
+    return np.asarray(np.dstack(terms) / (1 + abs(z[..., None] / _REACH) ** 2) ** 2, np.float32)
+
+
+_MOMENTS = _moments()
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +53,8 @@ class Profiles:
         clusters, points, _ = self.normals.shape
         require_shape(self.templates, len(CELLS_PX), points, PROFILE_SIZE, COMPONENTS)
         require_shape(self.biases, len(CELLS_PX), clusters, points, COMPONENTS)
-        require((abs(self.normals) < 1.01).all(), "a normal is too long")
+        lengths = np.linalg.norm(self.normals, axis=2)
+        require(np.allclose(lengths, 1, atol=0.01), "a normal is not of unit length")
 
 
 class Strips(NamedTuple):
@@ -76,63 +97,77 @@ def _sample(level: Floats, cell_px: int, shape: Points, normals: Points) -> Floa
 def match(cells: Floats, templates: Floats, biases: Floats) -> Floats:
     """Each point's chance of being at each place, by component: (points, ALONG, ACROSS, 8)."""
     chances = np.empty((len(cells), ALONG, ACROSS, COMPONENTS), np.float32)
+    flat, lanes = cells.ravel(), np.empty(LANES, np.float32)
     for point in range(len(cells)):
-        strip, template, scores = cells[point].ravel(), templates[point], chances[point].ravel()
+        best = load(biases, point * COMPONENTS) - spread(1e3)
         for along in range(ALONG):
             a = b = c = d = e = load(biases, point * COMPONENTS)  # one for each place across
             for row in range(LENGTH):
-                line = strip[(along + row) * _ROW :]
-                for i in range(WIDTH * LANES):
-                    weights = load(template, (row * WIDTH * LANES + i) * COMPONENTS)
-                    a = a + weights * spread(line[i])
-                    b = b + weights * spread(line[i + LANES])
-                    c = c + weights * spread(line[i + 2 * LANES])
-                    d = d + weights * spread(line[i + 3 * LANES])
-                    e = e + weights * spread(line[i + 4 * LANES])
+                cell, weight = _starts(point, along, row)
+                for i in range(_PROFILE_ROW):
+                    weights = load(templates, weight + i * COMPONENTS)
+                    a = a + weights * spread(flat[np.uintp(cell + i)])
+                    b = b + weights * spread(flat[np.uintp(cell + i + LANES)])
+                    c = c + weights * spread(flat[np.uintp(cell + i + 2 * LANES)])
+                    d = d + weights * spread(flat[np.uintp(cell + i + 3 * LANES)])
+                    e = e + weights * spread(flat[np.uintp(cell + i + 4 * LANES)])
             for across, score in enumerate((a, b, c, d, e)):
-                store(scores, (along * ACROSS + across) * COMPONENTS, score)
-        _softmax(scores)
+                store(chances, _place(point, along, across), score)
+                best = best + rectify(score - best)
+        store(lanes, 0, best)
+        _softmax(chances, _place(point, 0, 0), _place(point + 1, 0, 0), lanes.max())
     return chances
 
 
 @kernel
-def _softmax(scores: Floats) -> None:
-    """In place, with (1 + x/64)⁶⁴ for the exponential, which vectorises."""
-    most, whole = scores[0], np.float32(0)
-    for i in range(len(scores)):
-        most = max(most, scores[i])
-    for i in range(len(scores)):
-        power = max(np.float32(1) + (scores[i] - most) * np.float32(1 / 64), np.float32(0.6))
-        for _ in range(6):
-            power *= power
-        scores[i] = power
-        whole += power
-    for i in range(len(scores)):
-        scores[i] /= whole
+def _starts(point: int, along: int, row: int) -> tuple[int, int]:
+    """The flat indices of a profile's row in the cells, and in the templates."""
+    cell = (point * _ROWS + along + row) * _COLUMNS * LANES
+    return cell, (point * LENGTH + row) * _PROFILE_ROW * COMPONENTS
 
 
 @kernel
-def summarise(chances: Floats, shape: Points, steps: Points, reach: float) -> tuple[Points, Floats]:
-    """Where each point's profile puts it, and the covariance of that: xx, xy, yy.
+def _place(point: int, along: int, across: int) -> int:
+    return ((point * ALONG + along) * ACROSS + across) * COMPONENTS
 
-    Places further than about `reach` cells from the point count less.
-    """
+
+@kernel
+def _softmax(scores: Floats, first: int, end: int, most: float) -> None:
+    """In place, with (1 + x/64)⁶⁴ for the exponential. No chance is less than 0.6⁶⁴."""
+    whole = spread(0)
+    for at in range(first, end, LANES):
+        power = rectify((load(scores, at) - spread(most)) * spread(1 / 64) + spread(0.4))
+        power = power + spread(0.6)
+        for _ in range(6):
+            power = power * power
+        store(scores, at, power)
+        whole = whole + power
+    gain = spread(1 / total(whole))
+    for at in range(first, end, LANES):
+        store(scores, at, load(scores, at) * gain)
+
+
+def summarise(chances: Floats, strips: Strips) -> tuple[Points, Floats]:
+    """Where each point's profile puts it, and the covariance of that: xx, xy, yy."""
+    return _summarise(chances, strips.shape, strips.steps, _MOMENTS)
+
+
+@kernel
+def _summarise(
+    chances: Floats, shape: Points, steps: Points, moments: Floats
+) -> tuple[Points, Floats]:
     found, covariances = np.empty_like(shape), np.empty((len(shape), 3), np.float32)
+    sums = np.empty(LANES, np.float32)
     for point in range(len(shape)):
-        step = complex(steps[point, 0], steps[point, 1])
-        whole, first, second, power = 0.0, 0j, 0j, 0.0
-        for along in range(ALONG):
-            for across in range(ACROSS):
-                place, chance = complex(along - ALONG // 2, across - ACROSS // 2), np.float32(0)
-                for component in range(COMPONENTS):
-                    chance += chances[point, along, across, component]
-                away = place.real**2 + place.imag**2
-                share = float(chance) / (1 + away / (4 * reach**2)) ** 2
-                whole, power = whole + share, power + share * away
-                first, second = first + share * place, second + share * place * place
-        mean = first * (1 / whole)
-        size = (power / whole - mean.real**2 - mean.imag**2) * (step.real**2 + step.imag**2) / 2
-        stretch = (second * (1 / whole) - mean * mean) * step * step * 0.5
+        summed = spread(0)
+        for place in range(ALONG * ACROSS):
+            chance = total(load(chances, _place(point, 0, place)))
+            summed = summed + spread(chance) * load(moments, place * LANES)
+        store(sums, 0, summed)
+        store(sums, 0, summed * spread(1 / sums[0]))
+        step, mean = complex(steps[point, 0], steps[point, 1]), complex(sums[1], sums[2])
+        size = (sums[3] - mean.real**2 - mean.imag**2) * (step.real**2 + step.imag**2) / 2
+        stretch = (complex(sums[4], sums[5]) - mean * mean) * step * step * 0.5
         found[point, 0] = shape[point, 0] + (mean * step).real
         found[point, 1] = shape[point, 1] + (mean * step).imag
         covariances[point, 0], covariances[point, 2] = size + stretch.real, size - stretch.real
@@ -147,43 +182,49 @@ def learn(
     that `biases` should take.
     """
     pulls = match(strips.cells, templates, biases)
-    _pulls(pulls, truth - strips.shape, strips.steps, rates)
-    _step(strips.cells, pulls, rates, templates)
-    return np.asarray(pulls.sum(axis=(1, 2)))
+    bias_steps = _pulls(pulls, truth - strips.shape, strips.steps, rates)
+    _step(strips.cells, pulls, templates)
+    return bias_steps
 
 
 @kernel
-def _pulls(chances: Floats, offsets: Points, steps: Points, rates: Floats) -> None:
-    """Turn chances into gradients of the log likelihood; four places share the truth."""
+def _pulls(chances: Floats, offsets: Points, steps: Points, rates: Floats) -> Floats:
+    """Turn chances into gradients of the log likelihood, and sum them by component.
+
+    The four places around the truth share it.
+    """
+    sums = np.empty((len(chances), COMPONENTS), np.float32)
     for point in range(len(chances)):
         x, y, nx, ny = offsets[point, 0], offsets[point, 1], steps[point, 0], steps[point, 1]
         true_along = (x * nx + y * ny) / (nx * nx + ny * ny) + ALONG // 2
         true_across = (y * nx - x * ny) / (nx * nx + ny * ny) + ACROSS // 2
+        summed = spread(0)
         for along in range(ALONG):
             for across in range(ACROSS):
                 wanted = max(1 - abs(along - true_along), 0) * max(1 - abs(across - true_across), 0)
-                chance = np.float32(0)
-                for component in range(COMPONENTS):
-                    chance += chances[point, along, across, component]
-                for component in range(COMPONENTS):
-                    chances[point, along, across, component] *= rates[point] * (wanted / chance - 1)
+                chance = load(chances, _place(point, along, across))
+                pull = chance * spread(rates[point] * (wanted / total(chance) - 1))
+                store(chances, _place(point, along, across), pull)
+                summed = summed + pull
+        store(sums, point * COMPONENTS, summed)
+    return sums
 
 
 @kernel
-def _step(cells: Floats, pulls: Floats, rates: Floats, templates: Floats) -> None:
+def _step(cells: Floats, pulls: Floats, templates: Floats) -> None:
+    flat = cells.ravel()
     for point in range(len(cells)):
-        if not rates[point] > 0:
-            continue
-        strip, template, pull = cells[point].ravel(), templates[point], pulls[point]
         for along in range(ALONG):
-            at = along * ACROSS * COMPONENTS
-            a, b, c = load(pull, at), load(pull, at + LANES), load(pull, at + 2 * LANES)
-            d, e = load(pull, at + 3 * LANES), load(pull, at + 4 * LANES)
+            at = _place(point, along, 0)
+            a, b, c = load(pulls, at), load(pulls, at + LANES), load(pulls, at + 2 * LANES)
+            d, e = load(pulls, at + 3 * LANES), load(pulls, at + 4 * LANES)
             for row in range(LENGTH):
-                line = strip[(along + row) * _ROW :]
-                for i in range(WIDTH * LANES):
-                    at = (row * WIDTH * LANES + i) * COMPONENTS
-                    weights = load(template, at) + a * spread(line[i]) + b * spread(line[i + LANES])
-                    weights = weights + c * spread(line[i + 2 * LANES])
-                    weights = weights + d * spread(line[i + 3 * LANES])
-                    store(template, at, weights + e * spread(line[i + 4 * LANES]))
+                cell, weight = _starts(point, along, row)
+                for i in range(_PROFILE_ROW):
+                    weights = load(templates, weight + i * COMPONENTS)
+                    weights = weights + a * spread(flat[np.uintp(cell + i)])
+                    weights = weights + b * spread(flat[np.uintp(cell + i + LANES)])
+                    weights = weights + c * spread(flat[np.uintp(cell + i + 2 * LANES)])
+                    weights = weights + d * spread(flat[np.uintp(cell + i + 3 * LANES)])
+                    weights = weights + e * spread(flat[np.uintp(cell + i + 4 * LANES)])
+                    store(templates, weight + i * COMPONENTS, weights)

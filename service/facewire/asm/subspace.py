@@ -8,119 +8,104 @@ import numpy as np
 
 from facewire.kernels import kernel
 from facewire.shapes.clusters import ShapeClusters
-from facewire.shapes.procrustes import align
+from facewire.shapes.procrustes import best_fit, transform
 from facewire.types import Floats, Points
 
-OUTLIER_SIGMAS = 2.0
-ROUNDS = 2
+MODES = 24  # more add time and no accuracy
+SLACK_PX = 0.5  # how far a point may lie from where the model puts it
+KEPT = 0.5  # the share of the shared model that outlasts any adaptation
+_RIGID = 4
+
+
+class Estimate(NamedTuple):
+    points: Points
+    covariances: Floats  # (points, 3): xx, xy, yy
 
 
 class Subspace(NamedTuple):
     mean: Floats  # (2 * points,), in the tangent plane
     modes: Floats  # (modes, 2 * points): orthogonal, each one standard deviation long
 
-    def fit(
-        self, reference: Points, near: Points, found: Points, covariances: Floats, slack_px: float
-    ) -> Points:
-        """The likeliest shape, given points with these covariances; outliers count less."""
-        placed = align(reference, near)
-        mean, basis = placed(self.mean.reshape(-1, 2)), _basis(self.modes, near, placed.turn)
-        weights = np.zeros(len(basis), np.float32)
-        for round_ in range(ROUNDS):
-            rows = _whiten(basis, mean, found, covariances, slack_px**2, near, round_ > 0)
-            weights = _solve(rows @ rows.T, len(self.modes))
-            near = mean + (weights @ basis).reshape(-1, 2)
-        return near
+    def fit(self, reference: Points, near: Points, found: Estimate) -> Points:
+        """The likeliest shape, given uncertain points; it lies about as `near` does."""
+        mean, basis, rows = _equations(self.mean, self.modes, reference, near, *found)
+        products, count = rows @ rows.T, len(self.modes)
+        step = len(products) + 1
+        products.ravel()[: count * step : step] += 1  # a mode's weight has unit variance
+        weights = cv2.solve(products[:-1, :-1], products[:-1, -1:], flags=cv2.DECOMP_CHOLESKY)[1]
+        return np.asarray(mean + (weights.T @ basis).reshape(-1, 2), np.float32)
 
-    def absorb(self, tangent: Points, shared: "Subspace", rate: float, kept: float) -> "Subspace":
+    def absorb(self, tangent: Points, shared: "Subspace", rate: float) -> "Subspace":
         """Move the mean and covariance by `rate` towards a new shape (Eq. 3).
 
-        The share `kept` of each step leads back to the shared model, which bounds the drift.
+        Part of each step leads back to the shared model, which bounds the drift.
         """
-        old, back, new = 1 - rate, rate * kept, rate * (1 - kept)
+        old, back, new = 1 - rate, rate * KEPT, rate * (1 - KEPT)
         mean = old * self.mean + back * shared.mean + new * tangent.ravel()
         novel = tangent.ravel() - mean
+        # The new covariance is factor.T @ factor; one round of the power method finds its axes.
         factor = np.vstack([old**0.5 * self.modes, back**0.5 * shared.modes, new**0.5 * novel])
-        # One round of the power method, from the modes so far.
         axes = np.linalg.qr(factor.T @ (factor @ self.modes.T))[0]
-        return Subspace(
-            mean, np.ascontiguousarray((axes * np.linalg.norm(factor @ axes, axis=0)).T)
-        )
+        sigmas = np.linalg.norm(factor @ axes, axis=0)
+        return Subspace(mean, np.ascontiguousarray((axes * sigmas).T))
 
 
 @lru_cache(maxsize=8)
 def subspaces(clusters: ShapeClusters) -> tuple[Subspace, ...]:
-    pieces = zip(clusters.means, clusters.modes, clusters.sigmas, strict=True)
-    return tuple(Subspace(mean.copy(), modes * sigmas[:, None]) for mean, modes, sigmas in pieces)
+    modes = clusters.modes[:, :MODES] * clusters.sigmas[:, :MODES, None]
+    return tuple(map(Subspace, clusters.means.copy(), modes))
+
+
+@kernel
+def _equations(
+    mean: Floats, modes: Floats, reference: Points, near: Points, found: Points, covariances: Floats
+) -> tuple[Points, Floats, Floats]:
+    """The mean and the basis as they lie in the picture, and the rows of the least squares.
+
+    Those are the basis and then what it has to explain, scaled so that errors have unit variance.
+    """
+    turn, shift = best_fit(reference, near)
+    placed, basis = transform(mean.reshape(-1, 2), turn, shift), _basis(modes, near, turn)
+    rows = np.empty((len(basis) + 1, len(mean)), np.float32)
+    for point in range(len(near)):
+        xx, yy = covariances[point, 0] + SLACK_PX**2, covariances[point, 2] + SLACK_PX**2
+        xy = covariances[point, 1]
+        p, r = np.float32(1 / np.sqrt(xx)), np.float32(1 / np.sqrt(yy - xy * xy / xx))
+        q = np.float32(-r * xy / xx)
+        for row in range(len(basis)):
+            x, y = basis[row, 2 * point], basis[row, 2 * point + 1]
+            rows[row, 2 * point], rows[row, 2 * point + 1] = p * x, q * x + r * y
+        x, y = found[point, 0] - placed[point, 0], found[point, 1] - placed[point, 1]
+        rows[-1, 2 * point], rows[-1, 2 * point + 1] = p * x, q * x + r * y
+    return placed, basis, rows
 
 
 @kernel
 def _basis(modes: Floats, shape: Points, turn: complex) -> Floats:
-    """The modes as they lie in the picture, then the four ways to move a shape as a whole."""
+    """The modes, turned; then shifting, scaling and rolling the shape as a whole."""
     count, a, b = len(modes), np.float32(turn.real), np.float32(turn.imag)
-    basis = np.zeros((count + 4, shape.size), np.float32)
+    basis = np.zeros((count + _RIGID, shape.size), np.float32)
     for mode in range(count):
         for point in range(len(shape)):
             x, y = modes[mode, 2 * point], modes[mode, 2 * point + 1]
             basis[mode, 2 * point], basis[mode, 2 * point + 1] = a * x - b * y, b * x + a * y
     for point in range(len(shape)):
         x, y = shape[point, 0] - shape[0, 0], shape[point, 1] - shape[0, 1]
-        basis[count, 2 * point] = basis[count + 1, 2 * point + 1] = 10
-        basis[count + 2, 2 * point], basis[count + 2, 2 * point + 1] = x * 0.2, y * 0.2
-        basis[count + 3, 2 * point], basis[count + 3, 2 * point + 1] = -y * 0.2, x * 0.2
+        basis[count, 2 * point] = basis[count + 1, 2 * point + 1] = 1
+        basis[count + 2, 2 * point], basis[count + 2, 2 * point + 1] = x, y
+        basis[count + 3, 2 * point], basis[count + 3, 2 * point + 1] = -y, x
     return basis
 
 
 @kernel
-def _whiten(
-    basis: Floats,
-    mean: Points,
-    found: Points,
-    covariances: Floats,
-    slack: float,
-    near: Points,
-    robust: bool,
-) -> Floats:
-    """The basis, then what it has to explain, scaled so that every error has unit variance."""
-    rows = np.empty((len(basis) + 1, mean.size), np.float32)
-    gains = np.empty((3, len(mean)), np.float32)
-    for point in range(len(mean)):
-        xx, xy, yy = covariances[point, 0] + slack, covariances[point, 1], covariances[point, 2]
-        p, r = 1 / np.sqrt(xx), 1 / np.sqrt(yy + slack - xy * xy / xx)
-        q = -r * xy / xx
-        x, y = found[point, 0] - near[point, 0], found[point, 1] - near[point, 1]
-        belief = 1 / np.sqrt(1 + robust * ((p * x) ** 2 + (q * x + r * y) ** 2) / OUTLIER_SIGMAS**2)
-        gains[0, point], gains[1, point], gains[2, point] = belief * p, belief * q, belief * r
-        x, y = found[point, 0] - mean[point, 0], found[point, 1] - mean[point, 1]
-        rows[-1, 2 * point], rows[-1, 2 * point + 1] = belief * p * x, belief * (q * x + r * y)
-    for mode in range(len(basis)):
-        for point in range(len(mean)):
-            x, y = basis[mode, 2 * point], basis[mode, 2 * point + 1]
-            rows[mode, 2 * point] = gains[0, point] * x
-            rows[mode, 2 * point + 1] = gains[1, point] * x + gains[2, point] * y
-    return rows
-
-
-def _solve(products: Floats, mode_count: int) -> Floats:
-    """The weights of the basis. A mode's has unit variance; the rigid ones are free."""
-    products.ravel()[: mode_count * (len(products) + 1) : len(products) + 1] += 1
-    weights = cv2.solve(products[:-1, :-1], products[:-1, -1:], flags=cv2.DECOMP_CHOLESKY)[1]
-    return np.asarray(weights, np.float32).ravel()
-
-
-@kernel
-def fuse(
-    expected: Points, variances: Floats, found: Points, covariances: Floats
-) -> tuple[Points, Floats]:
+def fuse(expected: Points, variances: Floats, found: Points, covariances: Floats) -> Points:
     """A Kalman step for each point, between where it was expected and where it was found."""
-    fused, left = np.empty_like(found), np.empty_like(covariances)
+    fused = np.empty_like(found)
     for point in range(len(found)):
-        v, xy = variances[point], covariances[point, 1]
-        xx, yy = covariances[point, 0] + v, covariances[point, 2] + v
-        gain = v / (xx * yy - xy * xy)
+        variance, xy = variances[point], covariances[point, 1]
+        xx, yy = covariances[point, 0] + variance, covariances[point, 2] + variance
+        gain = variance / (xx * yy - xy * xy)
         x, y = found[point, 0] - expected[point, 0], found[point, 1] - expected[point, 1]
         fused[point, 0] = expected[point, 0] + gain * (yy * x - xy * y)
         fused[point, 1] = expected[point, 1] + gain * (xx * y - xy * x)
-        left[point, 0], left[point, 2] = v * (1 - gain * yy), v * (1 - gain * xx)
-        left[point, 1] = v * gain * xy
-    return fused, left
+    return fused

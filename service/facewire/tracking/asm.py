@@ -10,6 +10,7 @@ from facewire.asm.profiles import Profiles
 from facewire.asm.pyramid import Pyramid
 from facewire.boosted.channels import integrate
 from facewire.checks import require, require_shape
+from facewire.kernels import kernel
 from facewire.mask.head import Head
 from facewire.shapes.clusters import ShapeClusters
 from facewire.shapes.patch import UNIT_PX
@@ -21,18 +22,13 @@ from facewire.tracking.sighting import Sighting, in_view
 from facewire.types import Floats, Points
 
 # The pyramid levels that a search visits: for a new face, after an unsure move, and otherwise.
-FIRST_LEVELS, ALL_LEVELS, FINE_LEVELS = (3, 2, 1, 1, 0, 0), (3, 2, 1, 0), (2, 1, 0)
-GUESS_PX = 2.0
-CARRY = 4.0
-CARRY2 = 1.0
-VG = 4
-LOST_UNITS = 0.15
-AGREED_UNITS = 0.06
-SURE = 0.9
-ALT = 2
-LESSON_FRAMES = 6
-MOVED = 1.0
-KR = 3
+_FIRST_LEVELS, _ALL_LEVELS, _FINE_LEVELS = (3, 2, 1, 1, 0, 0), (3, 2, 1, 0), (1, 0)
+# In a patch's pixels: the error of the mask's prediction, of the last points, and of a sure flow.
+_GUESS_PX, _LAST_PX, _SURE_FLOW_PX = 2.0, 0.45, 1.2
+# Mean distances from the judge's points, in face units.
+_AGREED_UNITS, _LOST_UNITS = 0.06, 0.15
+_SURE = 0.9
+_LESSON_FRAMES = 8  # even, so that the shapes learned from are constrained ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +38,16 @@ class ActiveShape(Method):
     clusters: ShapeClusters
     profiles: Profiles
     anchors: Anchors | None = None
-    learning_rate: float = 0.05  # the paper's K
+    learning_rate: float = 0.05  # the paper's K; 0 turns adaptation off
     use_klt: bool = True
     use_mask: bool = True
 
     def point_count(self, core: Core) -> int:
         own = self.anchors.point_count(core.point_count) if self.anchors else 0
-        require_shape(self.clusters.reference, core.point_count + own, 2)
-        require_shape(self.profiles.normals, len(self.clusters.means), core.point_count + own, 2)
+        reference, means = self.clusters.reference, self.clusters.means
+        require_shape(reference, core.point_count + own, 2)
+        require_shape(self.profiles.normals, len(means), len(reference), 2)
+        require((means @ reference.ravel() > 0).all(), "a cluster's mean shape has no size")
         require(0 <= self.learning_rate < 1, "the learning rate is out of range")
         return own or core.point_count
 
@@ -62,95 +60,93 @@ class _Fit(NamedTuple):
     shape: Points  # in the patch
     points_px: Points
     seen: Floats
-    miss_units: float  # from the judge's points
+    miss_units: float
 
 
 class ShapeFollower(Follower):
-    """The core's sighting only judges: it gives the confidence and says which points show."""
+    """The core only judges: it gives the confidence, and says which points show."""
 
     def __init__(self, core: Core, method: ActiveShape) -> None:
         super().__init__(core)
         self.fitter = Fitter(method.clusters, method.profiles)
         self.restarts = 0
-        self._method = method
+        self._method, self._anchors = method, method.anchors
+        self._on_skin = self._shared(core.mask.on_skin)
         self._last: _Fit | None = None  # of the frame before
         self._now: tuple[_Fit, Pyramid] | None = None
         self._age = 0
 
     def begin(self, points_px: Points) -> Points:
-        anchors = self._method.anchors
-        return anchors.core_near(points_px) if anchors else points_px
+        return self._anchors.core_near(points_px) if self._anchors else points_px
 
     def locate(self, frame: Frame, near_px: Points) -> Sighting | None:
-        count, last = len(near_px), self._last
-        if last and not self._now and not self._method.use_mask:
-            near_px = last.points_px[:count]
+        count = len(near_px)
+        if self._last and not self._now and not self._method.use_mask:
+            near_px = self._last.points_px[:count]
         judged = super().locate(frame, near_px)
         if judged is None:
             return None
-        patch, pyramid = judged.patch.astype(np.float32), Pyramid(integrate(judged.patch))
-        seen, to_patch = self._seen(judged), judged.to_frame.inverse()
-        judged_shape, miss_units = to_patch(judged.points_px), np.inf
-        if last:
-            start_px = last.points_px + self._extend(near_px - last.points_px[:count])
-            shape = self._track(last, patch, pyramid, to_patch(start_px), seen)
-            miss_units = _miss_units(shape, judged_shape, seen)
-        if not last or (miss_units > LOST_UNITS and judged.confidence > SURE):
-            self.restarts += bool(last)
-            shape = self._start(pyramid, judged_shape, seen)
-            miss_units = _miss_units(shape, judged_shape, seen)
-        points_px = judged.to_frame(shape)
-        self._now = _Fit(patch, shape, points_px, seen, miss_units), pyramid
-        placement, yaw_deg = self.core.hierarchy.compass.read(points_px[:count])
+        pyramid = Pyramid(integrate(judged.patch))
+        fit = self._fit(judged, pyramid, near_px)
+        self._now, points_px = (fit, pyramid), fit.points_px[:count]
+        placement, yaw_deg = self.core.hierarchy.compass.read(points_px)
         if not in_view(placement, frame):
             return None
-        return judged._replace(points_px=points_px[:count], placement=placement, yaw_deg=yaw_deg)
+        return judged._replace(points_px=points_px, placement=placement, yaw_deg=yaw_deg)
 
     def finish(
         self, frame: Frame, sighting: Sighting, visibility: Floats, head: Head
     ) -> tuple[Points, Floats] | None:
-        method, count = self._method, len(visibility)
-        if self._now is None:  # the core found the face, and this search has yet to
-            return self._own(self._extend(sighting.points_px)[count:], visibility)
-        (fit, pyramid), self._now = self._now, None
-        if method.learning_rate and self._age % LESSON_FRAMES == 1:
-            # A doubtful frame takes a step of 0, not none, so that warming up compiles this too.
-            sure = sighting.confidence > SURE and fit.miss_units < AGREED_UNITS
-            self.fitter.adapt(pyramid, fit.shape, fit.seen, method.learning_rate * sure)
-        self._last, self._age = fit, self._age + 1
-        return self._own(fit.points_px[count:], visibility)
+        count, rate = len(visibility), self._method.learning_rate
+        if self._now:
+            (fit, pyramid), self._now = self._now, None
+            if rate and self._age % _LESSON_FRAMES == 0:
+                # A doubtful frame takes a step of 0, so that warming up compiles this too.
+                sure = sighting.confidence > _SURE and fit.miss_units < _AGREED_UNITS
+                self.fitter.adapt(pyramid, fit.shape, fit.seen, rate * sure)
+            self._last, self._age, points_px = fit, self._age + 1, fit.points_px
+        else:  # a face at the frame's edge, which only its finder could see
+            points_px = extend(self._anchors, sighting.points_px)
+        return (points_px[count:], self._anchors.share(visibility)) if self._anchors else None
 
-    def _start(self, pyramid: Pyramid, near: Points, seen: Floats) -> Points:
-        """Search from the mean shape of the view, laid over the face."""
-        start = self._method.clusters.constrain(self._extend(near), 0)
-        return self.fitter.search(pyramid, start, np.full_like(seen, 100), seen, FIRST_LEVELS)
+    def _fit(self, judged: Sighting, pyramid: Pyramid, near_px: Points) -> _Fit:
+        patch, to_frame = judged.patch.astype(np.float32), judged.to_frame
+        seen = self._shared(_seen(judged.clear, judged.facing))
+        judged_shape = to_frame.undo(judged.points_px)
+
+        def fit_of(shape: Points) -> _Fit:
+            miss_units = _mean_miss(shape, judged_shape, seen) / UNIT_PX
+            return _Fit(patch, shape, to_frame(shape), seen, miss_units)
+
+        if last := self._last:
+            moves_px = extend(self._anchors, near_px - last.points_px[: len(near_px)])
+            guess = to_frame.undo(last.points_px + moves_px)
+            fit = fit_of(self._track(last, patch, pyramid, guess, seen))
+            if fit.miss_units < _LOST_UNITS or judged.confidence < _SURE:
+                return fit
+            self.restarts += 1
+        # No modes: the mean shape of the face's view, laid over it.
+        start = self._method.clusters.constrain(extend(self._anchors, judged_shape), 0)
+        return fit_of(self.fitter.search(pyramid, start, seen, _FIRST_LEVELS))
 
     def _track(
-        self, last: _Fit, patch: Floats, pyramid: Pyramid, start: Points, seen: Floats
+        self, last: _Fit, patch: Floats, pyramid: Pyramid, guess: Points, seen: Floats
     ) -> Points:
-        variances = np.full_like(seen, GUESS_PX**2)
+        variances = np.full(len(guess), _GUESS_PX**2 + _LAST_PX**2, np.float32)
+        calm = not self._now  # a second look at one frame means that the face has jumped
         if self._method.use_klt:
-            flowed = start.copy()
-            flow_variances = follow(last.patch, patch, last.shape, flowed, GUESS_PX, KR)
-            # The flow of a hidden point is that of its cover.
-            start = start + (flowed - start) * seen[:, None]
-            variances += (flow_variances - variances) * seen
-        calm = variances @ seen < MOVED * seen.sum() and not self._now
-        if calm and self._age % ALT:
-            return self.fitter.nudge(pyramid, start, variances + CARRY2, seen)
-        levels = FINE_LEVELS if calm else ALL_LEVELS
-        return self.fitter.search(pyramid, start, VG * variances + CARRY, seen, levels)
+            flowed = guess.copy()
+            flow_variances = follow(last.patch, patch, last.shape, flowed, _GUESS_PX, 2)
+            calm = calm and flow_variances @ seen < _SURE_FLOW_PX**2 * seen.sum()
+            # A hidden point would flow with its cover, and one on the face's edge with the skin.
+            _trust_flow(guess, variances, flowed, flow_variances, seen * self._on_skin)
+        if calm and self._age % 2:
+            return self.fitter.nudge(pyramid, guess, seen, variances)
+        return self.fitter.search(pyramid, guess, seen, _FINE_LEVELS if calm else _ALL_LEVELS)
 
-    def _seen(self, judged: Sighting) -> Floats:
-        seen, anchors = judged.clear * judged.facing.clip(0, 1), self._method.anchors
-        return np.concatenate([seen, anchors.share(seen)]) if anchors else seen
-
-    def _extend(self, core_points: Points) -> Points:
-        return extend(self._method.anchors, core_points)
-
-    def _own(self, points_px: Points, visibility: Floats) -> tuple[Points, Floats] | None:
-        anchors = self._method.anchors
-        return (points_px, anchors.share(visibility)) if anchors else None
+    def _shared(self, values: Floats) -> Floats:
+        """A value for each of the core's points, then its share for each of the user's."""
+        return np.concatenate([values, self._anchors.share(values)]) if self._anchors else values
 
 
 def extend(anchors: Anchors | None, core_points: Points) -> Points:
@@ -158,7 +154,28 @@ def extend(anchors: Anchors | None, core_points: Points) -> Points:
     return np.concatenate([core_points, anchors.place(core_points)]) if anchors else core_points
 
 
-def _miss_units(shape: Points, judged: Points, seen: Floats) -> float:
-    weights = seen[: len(judged)] + 1e-3
-    apart_px = np.hypot(*(shape[: len(judged)] - judged).T)
-    return float(apart_px @ weights / weights.sum()) / UNIT_PX
+@kernel
+def _seen(clear: Floats, facing: Floats) -> Floats:
+    seen = np.empty_like(clear)
+    for point in range(len(seen)):
+        seen[point] = clear[point] * min(max(facing[point], 0), 1)
+    return seen
+
+
+@kernel
+def _trust_flow(
+    shape: Points, variances: Floats, flowed: Points, flow_variances: Floats, trust: Floats
+) -> None:
+    for point in range(len(shape)):
+        variances[point] += trust[point] * (flow_variances[point] - _GUESS_PX**2)
+        for axis in range(2):
+            shape[point, axis] += trust[point] * (flowed[point, axis] - shape[point, axis])
+
+
+@kernel
+def _mean_miss(shape: Points, judged: Points, seen: Floats) -> float:
+    miss, whole = 0.0, 1e-3
+    for point in range(len(judged)):
+        x, y = shape[point, 0] - judged[point, 0], shape[point, 1] - judged[point, 1]
+        miss, whole = miss + seen[point] * np.hypot(x, y), whole + seen[point]
+    return miss / whole

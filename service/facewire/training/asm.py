@@ -23,7 +23,7 @@ from facewire.training.shape_model import fit_clusters
 from facewire.types import Floats, Indices, Points, Progress, Shapes
 
 CLUSTERS = 9
-BUNDLED_STEPS, BUNDLED_RATE = 60_000, 0.1
+BUNDLED_STEPS, BUNDLED_RATE = 80_000, 0.6
 PERSONAL_STEPS, PERSONAL_RATE = 1500, 0.05
 _SHAPES = 8000
 _MADE_SHAPES = 1500
