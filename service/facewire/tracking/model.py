@@ -65,6 +65,15 @@ class Follower:
         """
         return None
 
+    def refine(
+        self, sighting: Sighting, core_px: Points, visibility: Floats, elapsed_s: float
+    ) -> tuple[Points, Floats]:
+        """The last word, on points that are already smoothed; nothing smooths the answer.
+
+        `elapsed_s` is infinite where smoothing is off.
+        """
+        return core_px, visibility
+
 
 @dataclass(frozen=True, eq=False)
 class Method:

@@ -71,6 +71,8 @@ class Track:
             points_px, visibility = self._smooth("own", *own, frame), own[1]
         elif self._masked:
             points_px = _place_hidden(points_px, visibility, mask.on_skin, head.vertices_px)
+        since_s = frame.elapsed_s if self._smoothing else np.inf
+        points_px, visibility = self.follower.refine(sighting, points_px, visibility, since_s)
         face = Face(
             self.id, round(sighting.confidence, 3), _rounded(points_px), _rounded(visibility)
         )

@@ -19,6 +19,7 @@ from facewire.types import Gray, Points, Progress
 
 _MOST_FRAMES = 3600  # read for their faces
 _MOST_FACES = 160  # kept, evenly spaced
+_CORNERS = np.array([(-2, -2), (2, 2)])  # of what is kept of a frame, in face units
 _SURE = 0.95
 _LEAST_LIKENESS = 0.8
 
@@ -70,7 +71,7 @@ def _close_up(generic: Model, image: Gray, points_px: Points) -> Lesson | None:
     placement, _ = generic.core.hierarchy.compass.read(points_px)
     unit_px, middle = abs(placement.turn), np.array((placement.shift.real, placement.shift.imag))
     shrink = 1 << int(np.log2(max(unit_px / (2 * UNIT_PX), 1)))
-    (left, top), (right, bottom) = (middle + [[-2 * unit_px], [2 * unit_px]]).clip(0).astype(int)
+    (left, top), (right, bottom) = (middle + _CORNERS * unit_px).clip(0).astype(int)
     face = shrink_gray(image[top:bottom, left:right], shrink).copy()
     near_px = ((points_px - (left, top)) / shrink).astype(np.float32)
     picture = LabelledFrame("", face, near_px, np.zeros(len(near_px), bool), None)

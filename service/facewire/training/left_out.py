@@ -74,7 +74,8 @@ def find_twins(scheme: PointScheme, lessons: list[Lesson]) -> Indices:
 def temper(core: Core, folds: list[Fold], twins: Indices) -> Callable[[Method], Method]:
     """Learn how far each point can trust a personal model, and answer the way to apply that.
 
-    A point that does no better than its twin on left-out frames is given its twin's place.
+    A point that does clearly worse than its twin on left-out frames is given its twin's place.
+    So are all that have twins, unless they do better on the whole.
     """
 
     def misses(trust: float) -> Shapes:
@@ -85,10 +86,13 @@ def temper(core: Core, folds: list[Fold], twins: Indices) -> Callable[[Method], 
     none, full = misses(0), misses(1)
     errors = np.array([mean_errors(none + trust * (full - none)) for trust in _TRUSTS])
     relative = errors / (errors.mean(axis=0) + 1e-9)
-    best = (relative + _POOLING * relative.mean(axis=1, keepdims=True)).argmin(axis=0)
-    generic = mean_errors(generic_misses(core, folds, twins))
-    yielded = np.where(generic <= errors[best, np.arange(len(twins))], twins, -1)
-    return lambda method: _tempered(method, _TRUSTS[best], yielded)
+    trust = _TRUSTS[(relative + _POOLING * relative.mean(axis=1, keepdims=True)).argmin(axis=0)]
+    gains = np.linalg.norm(generic_misses(core, folds, twins), axis=2)
+    gains -= np.linalg.norm(none + trust[:, None] * (full - none), axis=2)
+    doubts = np.nanstd(gains, axis=0) / np.sqrt((~np.isnan(gains)).sum(axis=0))
+    worse = np.nanmean(gains, axis=0) < -doubts
+    yielded = np.where(worse | (np.nansum(gains[:, twins >= 0]) <= 0), twins, -1)
+    return lambda method: _tempered(method, trust, yielded)
 
 
 def generic_misses(core: Core, folds: list[Fold], twins: Indices) -> Shapes:
