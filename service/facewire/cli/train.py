@@ -110,7 +110,7 @@ def _save(model: "Model", out: Path, report: dict[str, Any], report_path: Path |
     if "generic_error" in report:
         print(f"  the generic model: {report['generic_error']:.2f}")
     for name, error in Counter(report["points"]).most_common(3):
-        print(f"  {name}: {error:.2f}")
+        print(f"  among the worst, point {name}: {error:.2f}")
     for frame in report["suspect_frames"]:
         print(f"Check the labels of {frame['name']}: {', '.join(frame['points'][:5])}")
     if unused := report["unused_frames"]:
