@@ -93,9 +93,8 @@ def main() -> None:
     core = fit_core(rng, material, log)
     save("generic", Model(IBUG68, {}, core, Method()), material.held_out)
     log("the ASM")
-    method = fit_bundled_asm(
-        rng, core, material.renders + material.photo_stills, material.backdrops
-    )
+    stills = material.renders + material.photo_stills
+    method = fit_bundled_asm(np.random.default_rng(1), core, stills)
     save("asm", Model(IBUG68, {}, core, method), material.held_out)
     log("done")
 

@@ -36,7 +36,7 @@ class Head:
         self._neutral_mm = deform(mask.rest_mm, mask.modes_mm[channels:], self._traits)
         self._lessons: Counter[tuple[int, int]] = Counter()
         self._since_lesson_s = 0.0
-        self._resting = RestingFace(mask.sharpening)
+        self._resting = RestingFace(mask)
         self._readings = np.zeros(channels)
         self._pose = np.eye(3, 4)
         self._velocity = np.zeros(RIGID)  # a second
@@ -96,10 +96,11 @@ class Head:
         self.vertices_px, self.angles_deg, self.position_mm = _describe(
             self._shaped_mm, pose, mask.eye_corners, *camera
         )
-        self.expression = self._resting.expression(readings, seen, elapsed_s)
+        yaw_deg, pitch_deg, _ = self.angles_deg
+        self.expression = self._resting.expression(readings, seen, yaw_deg, pitch_deg, elapsed_s)
 
     def set_neutral(self) -> None:
-        self._resting.fix(self._readings)
+        self._resting.fix()
 
     def _is_new_view(self, seen: Doubles) -> bool:
         """Counts this frame as a lesson, unless its view is known well enough or is covered."""

@@ -24,6 +24,7 @@ class Mask:
     on_skin: Floats  # (points,): 0 for those that slide along the face's edge
     point_errors: Floats  # (points,): how far tracked points stray from the mask, in face units
     cue_errors: Floats  # (channels,): the same for what appearance says of each channel
+    rest_spreads: Floats  # (channels,): how people's resting readings differ
     # (2 * channels + 1, channels): readings are too weak and leak into one another. This takes
     # their rise above the rest, its positive part, and 1, to the expression.
     sharpening: Floats
@@ -36,6 +37,7 @@ class Mask:
         require_shape(self.point_errors, len(self.on_skin))
         require_shape(self.cue_errors, len(self.channels))
         require_shape(self.sharpening, 2 * len(self.channels) + 1, len(self.channels))
+        require_shape(self.rest_spreads, len(self.channels))
         require_shape(self.eye_corners, 2)
         require_below(self.eye_corners, len(self.on_skin))
         require_below(self.triangles, self.rest_mm.shape[1])

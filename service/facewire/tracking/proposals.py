@@ -15,6 +15,7 @@ from facewire.shapes.patch import shrink_gray
 from facewire.shapes.procrustes import Similarity
 from facewire.types import Gray, Image
 
+FRONTAL = 1  # among the proposer's views
 _LEAST_LOG_ODDS = -2.0
 _MOST_WINDOWS = 60
 # For each view: the cascade, whether it looks in a mirror, the face unit as a share of its box,
@@ -100,9 +101,9 @@ def _cascade(name: str) -> cv2.CascadeClassifier:
 def best_of_each_place(proposals: list[Proposal], most: int) -> list[Proposal]:
     kept: list[Proposal] = []
     for proposal in sorted(proposals, key=lambda proposal: -proposal.score):
+        if len(kept) == most:
+            break
         rivals = (other for other in kept if other.view == proposal.view)
         if not any(same_place(proposal.placement, other.placement) for other in rivals):
             kept.append(proposal)
-        if len(kept) == most:
-            break
     return kept

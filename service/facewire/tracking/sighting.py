@@ -3,7 +3,10 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from facewire.boosted.hierarchy import Hierarchy
+from facewire.kernels import kernel
 from facewire.shapes.clusters import ShapeClusters
 from facewire.shapes.patch import PATCH_TO_UNIT
 from facewire.shapes.procrustes import Similarity
@@ -31,6 +34,20 @@ class Sighting(NamedTuple):
     @property
     def confidence(self) -> float:
         return (1 + math.tanh(self.log_odds / 2)) / 2
+
+    def visibility(self, frame: Frame) -> Floats:
+        return _visibility(self.points_px, self.clear, self.facing, frame.width, frame.height)
+
+
+@kernel
+def _visibility(
+    points_px: Points, clear: Floats, facing: Floats, width: int, height: int
+) -> Floats:
+    visibility = np.zeros(len(points_px), np.float32)
+    for point in range(len(points_px)):
+        if -1 < points_px[point, 0] < width and -1 < points_px[point, 1] < height:
+            visibility[point] = clear[point] * min(max(facing[point], 0), 1)
+    return visibility
 
 
 def sight(

@@ -11,16 +11,16 @@ from facewire.tracking.sighting import Sighting
 from facewire.tracking.smoothing import Smoother
 from facewire.types import Floats, Points
 
-# The log-odds that a face needs: to be new, to come back to its place, and to be kept.
-NEW, BACK, KEEP = 5.5, 3.0, -1.0
+# The log-odds that a face needs to come back to its place, and to be kept.
+LIKELY, KEEP = 2.5, -1.0
 _HOPELESS = -7.0
-_MOST_DOUBT_S = 2.0  # a face that stays below BACK this long is taken to be something else
+_MOST_DOUBT_S = 2.0  # a face that stays below LIKELY this long is taken to be something else
 _FOLLOW_DRIFT, FIND_DRIFT = 0.1, 0.04  # in face units
 _MOST_MISFIT = 0.25  # in face units; past it the mask has come off the face
 
 
 def settle(follower: Follower, frame: Frame, near_px: Points, drift: float) -> Sighting | None:
-    """Look again from each answer while it lies more than `drift` from its start, or is in doubt."""
+    """Look again from each answer while it is over `drift` from its start, or in doubt."""
     for _ in range(4):
         sighting = follower.locate(frame, near_px)
         if sighting is None or sighting.log_odds < _HOPELESS:
@@ -41,7 +41,7 @@ class Track:
     def resume(self, follower: Follower, sighting: Sighting) -> None:
         """The same person again: their shape and resting face are kept, their motion is not."""
         self.follower, self.sighting = follower, sighting
-        self.missing_s = self._doubt_s = 0.0
+        self.missing_s = self.moved_units = self._doubt_s = 0.0
         self._smoothers: dict[str, Smoother] = {}
         self._masked = False
 
@@ -52,16 +52,15 @@ class Track:
         sighting = settle(self.follower, frame, near_px, _FOLLOW_DRIFT)
         if sighting is None or sighting.log_odds < KEEP:
             return False
-        self._doubt_s = self._doubt_s + frame.elapsed_s if sighting.log_odds < BACK else 0.0
-        self.sighting = sighting
+        self._doubt_s = self._doubt_s + frame.elapsed_s if sighting.log_odds < LIKELY else 0.0
+        was, now = self.sighting.placement, sighting.placement
+        self.sighting, self.moved_units = sighting, abs((now.shift - was.shift) / was.turn)
         return self._doubt_s < _MOST_DOUBT_S
 
     def report(self, frame: Frame) -> Face:
         sighting, head, mask = self.sighting, self.head, self.follower.core.mask
         points_px = self._smooth("core", sighting.points_px, sighting.clear, frame)
-        visibility = _visibility(
-            points_px, sighting.clear, sighting.facing, frame.width, frame.height
-        )
+        visibility = sighting.visibility(frame)
         if not self._masked:
             head.put(frame.camera, sighting.placement, sighting.yaw_deg)
         elapsed_s, unit_px = frame.elapsed_s * self._masked, abs(sighting.placement.turn)
@@ -88,17 +87,6 @@ class Track:
         if self._smoothing:
             self._smoothers[which] = Smoother(patch, to_frame, points_px)
         return points_px
-
-
-@kernel
-def _visibility(
-    points_px: Points, clear: Floats, facing: Floats, width: int, height: int
-) -> Floats:
-    visibility = np.zeros(len(points_px), np.float32)
-    for point in range(len(points_px)):
-        if -1 < points_px[point, 0] < width and -1 < points_px[point, 1] < height:
-            visibility[point] = clear[point] * min(max(facing[point], 0), 1)
-    return visibility
 
 
 @kernel

@@ -10,13 +10,14 @@ from facewire.errors import InputError
 from facewire.mask.head import Camera
 from facewire.shapes.procrustes import Similarity
 from facewire.tracking.crop import Crop, crop_around
+from facewire.tracking.finding import Finder, overlap
 from facewire.tracking.frame import Frame
 from facewire.tracking.model import Follower, Model
-from facewire.tracking.proposals import Proposal, best_of_each_place, same_place
+from facewire.tracking.proposals import same_place
 from facewire.tracking.result import Result
-from facewire.tracking.search import Search
+from facewire.tracking.search import Sweep
 from facewire.tracking.sighting import Sighting
-from facewire.tracking.track import BACK, FIND_DRIFT, KEEP, NEW, Track, settle
+from facewire.tracking.track import FIND_DRIFT, KEEP, Track, settle
 from facewire.types import Image, Points
 
 MAX_FACES = 16
@@ -24,9 +25,8 @@ FOCAL_RANGE_PX = (10.0, 100_000.0)
 FOCAL_A_DIAGONAL = 0.75  # the default: a 67° diagonal view, as many webcams have
 FRAME_MS = 1000 / 30
 _REMEMBER_S = 3.0  # a face that comes back to its place within this time keeps its id
-_ROAM_UNITS_S = 4.0  # how fast that place widens
-_LOOK_NEAR_S = 0.5
-_LEAPS_UNITS = (0, 0.5, -0.5, 0.5j, -0.5j)
+_ROAM_UNITS_S = 8.0  # how fast that place widens, from 2.5 face units to 6
+_LOOK_NEAR_S, _LEAP_S = 0.5, 0.1  # how long a lost face is sought where it was, and hardest
 _WHOLE = Similarity(1 + 0j, 0j)
 
 
@@ -52,7 +52,7 @@ class Tracker:
     def reset(self, points: ArrayLike | None = None) -> None:
         """Start afresh: from these points if given, or else with a search of the whole picture."""
         self._given_px = None if points is None else self._checked(points)
-        self._search = Search(self.model.core.proposer)
+        self._sweep = Sweep(self.model.core.proposer)
         self._tracks: list[Track] = []
         self._lost: list[Track] = []
         self._ids = count(1)
@@ -66,9 +66,9 @@ class Tracker:
 
     def next_crop(self) -> Crop | None:
         """All that the next frame needs to hold; None, for the whole, while a face is sought."""
-        if self._has_room():
+        if self._room:
             return None
-        return crop_around([track.sighting.placement for track in self._tracks], *self._size)
+        return crop_around([face.placement for face in self._seen], *self._size)
 
     def update(
         self, image: Image, time_ms: float | None = None, crop: Crop | None = None
@@ -78,7 +78,7 @@ class Tracker:
         to_image = self._place(image, crop)
         frame = Frame(image, to_image, *self._size, self._camera, self._tick(time_ms))
         self._follow(frame)
-        if self._has_room():
+        if self._room:
             self._find(frame, whole=crop is None)
         self._tracks.sort(key=_size_px, reverse=True)
         self._frame_count += 1
@@ -130,68 +130,51 @@ class Tracker:
             )
 
     def _follow(self, frame: Frame) -> None:
-        tracks, self._tracks = sorted(self._tracks, key=lambda track: track.id), []
-        for track in tracks:
-            kept = track.follow(frame) and not self._taken(track.sighting.placement)
-            (self._tracks if kept else self._lost).append(track)
+        followed = []
+        for track in self._tracks:
+            (followed if track.follow(frame) else self._lost).append(track)
+        # Where two have met on one face, it belongs to the one that moved less.
+        self._tracks = []
+        for track in sorted(followed, key=lambda track: track.moved_units):
+            at = track.sighting.placement
+            met = any(overlap(at, other.sighting.placement) for other in self._tracks)
+            (self._lost if met else self._tracks).append(track)
         if self._lost:
             self._lost = [t for t in self._lost[-MAX_FACES:] if t.missing_s < _REMEMBER_S]
             for track in self._lost:
                 track.missing_s += frame.elapsed_s
 
     def _find(self, frame: Frame, whole: bool) -> None:
-        search, image = self._search, frame.image
         if self._given_px is not None:
             follower, given_px, self._given_px = self._follower(), self._given_px, None
             sighting = settle(follower, frame, follower.begin(given_px), FIND_DRIFT)
             if sighting and sighting.log_odds >= KEEP:
                 self._admit(follower, sighting)
-        if not self._frame_count:
-            for look in (search.everywhere, search.second_opinion):
-                if self._has_room():
-                    self._confirm(
-                        frame, self._starts(frame, look(image), 16 + 4 * self._max_faces), NEW
-                    )
-            return
-        for track in [
-            track for track in self._lost if track.missing_s < _LOOK_NEAR_S + frame.elapsed_s
-        ]:
-            if self._has_room():
-                last, placement = track.sighting.points_px, track.sighting.placement
-                # Its own shape is the better start for a face too tilted or blurred to be proposed.
-                leaps = _LEAPS_UNITS if track.missing_s < 0.1 + frame.elapsed_s else (0,)
-                starts = [Similarity(1 + 0j, placement.turn * leap)(last) for leap in leaps]
-                proposals = search.near(image, frame.to_image.after(placement))
-                self._confirm(frame, self._starts(frame, proposals, 2) + starts, BACK)
-        if whole and self._has_room():
-            proposals = search.sweep(image, frame.elapsed_s)
-            self._confirm(frame, self._starts(frame, proposals, 1 + self._max_faces), NEW)
+        for track in list(self._lost):
+            before_s = track.missing_s - frame.elapsed_s
+            if self._room and track in self._lost and before_s < _LOOK_NEAR_S:
+                finder = Finder(self.model.core, frame, self._seen)
+                self._welcome(frame, finder.near(track.sighting, leap=before_s < _LEAP_S))
+        if room := self._room:
+            finder = Finder(self.model.core, frame, self._seen)
+            if not self._frame_count:
+                self._welcome(frame, finder.everywhere(room))
+            elif whole:
+                self._welcome(frame, finder.sweep(self._sweep, room))
 
-    def _starts(self, frame: Frame, proposals: list[Proposal], most: int) -> list[Points]:
-        to_frame, shapes = frame.to_image.inverse(), self.model.core.proposer.shapes
-        placed = (p._replace(placement=to_frame.after(p.placement)) for p in proposals)
-        best = best_of_each_place([p for p in placed if not self._taken(p.placement)], most)
-        return [placement(shapes[view].copy()) for _, view, placement in best]
-
-    def _confirm(self, frame: Frame, starts: list[Points], least_log_odds: float) -> None:
-        """Fit from each start, and admit what proves to be a face, largest first."""
-        fits = (settle(Follower(self.model.core), frame, start, FIND_DRIFT) for start in starts)
-        faces: list[Sighting] = []
-        for fit in sorted(filter(None, fits), key=lambda fit: -fit.log_odds):
-            rivals = (_overlap(fit.placement, face.placement) for face in faces)
-            if fit.log_odds >= least_log_odds and not any(rivals):
-                faces.append(fit)
-        for face in sorted(faces, key=lambda face: -abs(face.placement.turn)):
-            if self._has_room() and not self._taken(face.placement):
-                follower = self._follower()
-                self._admit(follower, follower.locate(frame, face.points_px) or face)
+    def _welcome(self, frame: Frame, faces: list[Sighting]) -> None:
+        for face in faces[: self._room]:
+            follower = self._follower()
+            self._admit(follower, follower.locate(frame, face.points_px) or face)
 
     def _admit(self, follower: Follower, sighting: Sighting) -> None:
         at = sighting.placement
         known = [
             track
             for track in self._lost
-            if same_place(track.sighting.placement, at, 2.5 + _ROAM_UNITS_S * track.missing_s)
+            if same_place(
+                track.sighting.placement, at, min(2.5 + _ROAM_UNITS_S * track.missing_s, 6)
+            )
         ]
         if known:
             track = min(known, key=lambda track: abs(track.sighting.placement.shift - at.shift))
@@ -201,18 +184,16 @@ class Tracker:
             track = Track(next(self._ids), follower, sighting, self._smoothing)
         self._tracks.append(track)
 
-    def _has_room(self) -> bool:
-        return len(self._tracks) < self._max_faces
-
     def _follower(self) -> Follower:
         return self.model.method.follower(self.model.core)
 
-    def _taken(self, placement: Similarity) -> bool:
-        return any(_overlap(placement, track.sighting.placement) for track in self._tracks)
+    @property
+    def _room(self) -> int:
+        return self._max_faces - len(self._tracks)
 
-
-def _overlap(one: Similarity, other: Similarity) -> bool:
-    return abs(one.shift - other.shift) < 0.7 * max(abs(one.turn), abs(other.turn))
+    @property
+    def _seen(self) -> list[Sighting]:
+        return [track.sighting for track in self._tracks]
 
 
 def _size_px(track: Track) -> float:

@@ -10,6 +10,7 @@ from facewire.shapes.procrustes import Similarity
 from facewire.tracking import smoothing
 from facewire.tracking.frame import Frame
 from facewire.tracking.model import Model
+from facewire.tracking.proposals import FRONTAL
 from facewire.tracking.track import Track
 from facewire.tracking.tracker import Tracker
 
@@ -23,7 +24,7 @@ def warm_up(model: Model) -> None:
     middle = _SIDE_PX / 2 * (1 + 1j)
     frame = Frame(image, Similarity(1 + 0j, 0j), _SIDE_PX, _SIDE_PX, Camera(200.0, middle), 0.03)
     follower = model.method.follower(model.core)
-    start_px = Similarity(_SIDE_PX / 4 + 0j, middle)(model.core.proposer.shapes[1].copy())
+    start_px = Similarity(_SIDE_PX / 4 + 0j, middle)(model.core.proposer.shapes[FRONTAL].copy())
     if sighting := follower.locate(frame, start_px):
         track = Track(1, follower, sighting, smoothing=True)
         for _ in range(2):

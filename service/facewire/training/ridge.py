@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy.linalg
+from numpy.typing import NDArray
 
 from facewire.boosted.linear import Linear
 from facewire.boosted.support import FEATURE_ONE
@@ -11,6 +12,7 @@ from facewire.types import Features, Floats
 
 SHARED_DEG = 9.0  # an expert also learns from examples this far into its neighbours' bands
 _CHUNK = 4096
+Expert = tuple[NDArray[np.int8], Floats, Floats]  # one row of a `Linear`: weights, basis, bias
 
 
 def fit_linear(
@@ -30,7 +32,7 @@ def fit_linear(
     for low, high in zip([-np.inf, *borders_deg], [*borders_deg, np.inf], strict=True):
         near = (1 - np.maximum(low - yaw_deg, yaw_deg - high) / SHARED_DEG).clip(0, 1)
         experts.append(_fit_expert(features, targets, weights * near, penalty, blocks))
-    return Linear(np.array(borders_deg, np.float32), *map(np.array, zip(*experts, strict=True)))
+    return from_experts(borders_deg, experts)
 
 
 def join(first: Linear, second: Linear) -> Linear:
@@ -46,7 +48,7 @@ def _fit_expert(
     weights: Floats,
     penalty: float,
     blocks: Sequence[tuple[int, int]],
-) -> tuple[np.ndarray, Floats, Floats]:
+) -> Expert:
     mean_in, mean_out, gram, cross = _moments(features, targets, weights)
     gram[np.diag_indices_from(gram)] += penalty * FEATURE_ONE**2
     factor = scipy.linalg.cho_factor(gram, lower=True, overwrite_a=True, check_finite=False)
@@ -57,10 +59,18 @@ def _fit_expert(
         run = slice(first, first := first + length)
         bases.append(np.linalg.eigh(explained[run, run])[1].T[::-1][:rank])
     basis = scipy.linalg.block_diag(*bases).astype(np.float32)
-    rows = basis @ solution.T
+    return to_bytes(basis @ solution.T, basis, mean_in, mean_out)
+
+
+def to_bytes(rows: Floats, basis: Floats, mean_in: Floats, mean_out: Floats) -> Expert:
+    """Round each row to bytes, such that the mean input still gives the mean output."""
     step = np.abs(rows).max(axis=1, keepdims=True) / 127 + np.float32(1e-20)
     rounded, basis = (rows / step).round(), basis * step
     return rounded.astype(np.int8), basis, mean_out - (rounded @ mean_in) @ basis
+
+
+def from_experts(borders_deg: Sequence[float], experts: Sequence[Expert]) -> Linear:
+    return Linear(np.array(borders_deg, np.float32), *map(np.array, zip(*experts, strict=True)))
 
 
 def _moments(

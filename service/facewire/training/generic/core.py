@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from facewire.training.generic.examples import (
     photo_stills,
     upright,
 )
+from facewire.training.generic.grimaces import grimace
 from facewire.training.generic.heads import Heads, read_heads
 from facewire.training.generic.judge import add_confidence
 from facewire.training.generic.levels import Plan, fit_level
@@ -32,8 +34,8 @@ from facewire.training.shape_model import fit_clusters
 from facewire.types import Gray
 
 SITTINGS = 4300
-PHOTO_EXAMPLES, RENDER_EXAMPLES = 5, 2  # from each
-SCENES = 12_000
+PHOTO_EXAMPLES, RENDER_EXAMPLES = 4, 2  # from each
+SCENES = 10_000
 PLANS = (
     Plan(sampled=18, cell_px=12.0, rank=20, penalty=3),
     Plan(sampled=28, cell_px=7.5, rank=32, penalty=5),
@@ -62,7 +64,9 @@ def gather_material(rng: Generator, data: Path) -> Material:
     sittings = in_threads(rng, lambda own, n: studio.sitting(own, n, n % 5 < 2), range(SITTINGS))
     renders = [still for sitting in sittings for still in sitting]
     compass = fit_compass(rng, renders)
-    framed = photo_stills(rng, compass, renders, photos, backdrops)
+    framed = photo_stills(
+        rng, compass, renders, photos + in_threads(rng, grimace, photos[::3]), backdrops
+    )
     return Material(heads, photos, held_out, backdrops, compass, renders, framed)
 
 
@@ -84,15 +88,12 @@ def fit_core(rng: Generator, material: Material, log: Callable[[str], None]) -> 
         )
     hierarchy = Hierarchy(compass, MIRROR, CUE_MIRROR, tuple(levels))
     log("the mask")
+    del examples  # they take 1.6 GB
     examples = synthesiser.examples(rng, stills)
     mask = fit_mask(material.heads, hierarchy, examples)
     log("the proposer")
-    scenes = make_scenes(rng, compass, stills, material.photos, backdrops, SCENES)
-    proposer = fit_proposer(rng, compass, stills, scenes, backdrops)
+    new_scenes = partial(make_scenes, rng, compass, stills, material.photos, backdrops, SCENES)
+    proposer = fit_proposer(rng, compass, stills, new_scenes(), backdrops)
     log("the confidence")
-    return Core(
-        clusters,
-        add_confidence(rng, clusters, hierarchy, proposer, examples, scenes),
-        proposer,
-        mask,
-    )
+    hierarchy = add_confidence(rng, clusters, hierarchy, proposer, examples, new_scenes())
+    return Core(clusters, hierarchy, proposer, mask)

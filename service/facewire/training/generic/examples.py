@@ -73,6 +73,13 @@ class Examples:
     sitters: Indices
 
 
+def slipped(rng: Generator, shape: Points) -> Points:
+    """An upright shape with its eyes right, but its nose on the mouth or its mouth on the nose."""
+    eyes = shape[IBUG68.select("eye")].mean(axis=0)
+    longer = np.exp(rng.uniform(0.15, 0.45) * rng.choice((1, 1, -1)))
+    return np.asarray(eyes + (shape - eyes) * (longer ** rng.random(), longer), np.float32)
+
+
 class Synthesiser:
     def __init__(
         self,
@@ -98,6 +105,8 @@ class Synthesiser:
         blend = own + np.float32(rng.uniform(0.3, 1) if rough else rng.uniform(0, 0.5)) * (
             other - own
         )
+        if rough and rng.random() < 0.3:
+            blend = slipped(rng, blend)
         size = rng.uniform(1, 3) if rough else rng.uniform(0.2, 1)
         turn, shift = (complex(*rng.normal(0, size * spread, 2)) for spread in (0.04, 0.055))
         moved = placement.after(Similarity(np.exp(turn), shift))(blend)

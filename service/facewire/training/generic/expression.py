@@ -35,8 +35,8 @@ def with_own_rests(features: Features, truth: Floats, sitters: Indices, used: Fl
     return np.where(sitters[:, None] >= 0, truth + rests, (truth + said) / 2)
 
 
-def fit_sharpening(cues: Floats, truth: Floats, sitters: Indices) -> tuple[Floats, Floats]:
-    """The matrix of `Mask.sharpening`, and each cue's error once the person's rest is known."""
+def fit_sharpening(cues: Floats, truth: Floats, sitters: Indices) -> tuple[Floats, Floats, Floats]:
+    """The mask's `cue_errors`, `rest_spreads` and `sharpening`."""
     response = np.linalg.lstsq(_changes(truth, sitters), _changes(cues, sitters))[0]
     noise = _changes(cues - truth @ response, sitters)
     above = truth @ response + noise
@@ -53,7 +53,11 @@ def fit_sharpening(cues: Floats, truth: Floats, sitters: Indices) -> tuple[Float
         return float(value), 2 * (inputs.T @ (weights * miss) + pull).ravel()
 
     best = scipy.optimize.minimize(loss, plain.ravel(), jac=True, method="L-BFGS-B").x
-    return best.reshape(plain.shape).astype(np.float32), noise.std(axis=0)
+    return (
+        noise.std(axis=0),
+        (cues - above).std(axis=0),
+        best.reshape(plain.shape).astype(np.float32),
+    )
 
 
 def _changes(rows: NDArray[Any], sitters: Indices) -> NDArray[Any]:

@@ -9,23 +9,25 @@ from numpy.random import Generator
 from sklearn.linear_model import LogisticRegression
 
 from facewire.boosted.hierarchy import Hierarchy, mirror_shape
+from facewire.boosted.linear import Linear
 from facewire.boosted.proposer import VIEWS, Proposer
-from facewire.boosted.support import View
+from facewire.boosted.support import FEATURE_ONE, View
 from facewire.shapes.clusters import ShapeClusters
 from facewire.shapes.patch import PATCH_TO_UNIT, UNIT_PX, cut_patch
 from facewire.shapes.procrustes import Similarity
 from facewire.tracking.proposals import best_of_each_place, same_place
-from facewire.tracking.search import Search
+from facewire.tracking.search import octaves
 from facewire.tracking.sighting import START_MODES
-from facewire.training.generic.examples import Examples
+from facewire.training.generic.examples import Examples, slipped
 from facewire.training.generic.levels import BORDERS_DEG
 from facewire.training.generic.scenes import Scene
 from facewire.training.generic.stills import INNER
-from facewire.training.ridge import fit_linear, join
-from facewire.types import Features, Gray, Points
+from facewire.training.ridge import SHARED_DEG, Expert, from_experts, join, to_bytes
+from facewire.types import Doubles, Features, Gray, Points
 
-HIT_UNITS, MISS_UNITS = 0.1, 0.22  # of mean error; fits between the two teach nothing
-PENALTY = 3.0
+HIT_UNITS, MISS_UNITS = 0.09, 0.16  # of mean error; fits between the two teach nothing
+PHOTO_WEIGHT = 3.0
+TURNED_DEG = BORDERS_DEG[1]
 Seen = tuple[Features, float]  # what the last level samples, and the yaw that picks its expert
 
 
@@ -38,35 +40,41 @@ def add_confidence(
     scenes: list[Scene],
 ) -> Hierarchy:
     """`examples` must be new to the hierarchy's levels, and still at their starts."""
-    hits, misses = [], []
-    for patch, start, truth in zip(
-        examples.patches, examples.shapes, examples.true_shapes, strict=True
-    ):
-        seen, shape = _look(hierarchy, patch, start)
-        error = np.linalg.norm(shape - truth, axis=1)[INNER].mean() / UNIT_PX
-        hits += [seen] * bool(error < HIT_UNITS)
-        misses += [seen] * bool(error > MISS_UNITS)
+    seen: list[Seen] = []
+    weights: list[float] = []  # above 0 for a hit, below for a miss
+    for n, patch in enumerate(examples.patches):
+        look, shape = _look(hierarchy, patch, examples.shapes[n])
+        error = np.linalg.norm(shape - examples.true_shapes[n], axis=1)[INNER].mean() / UNIT_PX
+        if not HIT_UNITS < error < MISS_UNITS:
+            seen.append(look)
+            weights.append(
+                -1 if error >= MISS_UNITS else PHOTO_WEIGHT if examples.sitters[n] < 0 else 1
+            )
     for scene in scenes:
         for start_px in _false_starts(rng, proposer, scene):
-            misses += _chase(clusters, hierarchy, scene, start_px, int(rng.integers(1, 4)))
-    features, yaw_deg = map(np.array, zip(*hits, *misses, strict=True))
-    signs = np.where(np.arange(len(features)) < len(hits), 1, -1).astype(np.float32)
-    learn = rng.random(len(signs)) < 0.85
-    weights = learn.astype(np.float32)
-    for _ in range(2):  # the second time on those near the border alone, as a hinge loss would
-        linear = fit_linear(features, signs[:, None], PENALTY, (), weights, yaw_deg, BORDERS_DEG)
-        scores = np.array(
-            [linear.predict(*row) for row in zip(features, yaw_deg.tolist(), strict=True)]
-        )
-        weights = (learn & (scores[:, 0] * signs < 1)).astype(np.float32)
-    odds = LogisticRegression(C=100).fit(scores[~learn], signs[~learn])
-    gain, offset = np.float32(odds.coef_.item()), np.float32(odds.intercept_.item())
-    linear = replace(linear, basis=linear.basis * gain, bias=linear.bias * gain + offset)
+            seen += _chase(clusters, hierarchy, scene, start_px, int(rng.integers(1, 5)))
+    signed = np.pad(weights, (0, len(seen) - len(weights)), constant_values=-1)
+    features, yaw_deg = map(np.array, zip(*seen, strict=True))
+    # Two judges have more examples each than four would, and do better on real faces.
+    frontal, turned = (
+        _fit_judge(features[own], signed[own])
+        for own in (yaw_deg < TURNED_DEG + SHARED_DEG, yaw_deg > TURNED_DEG - SHARED_DEG)
+    )
+    experts = [frontal if high <= TURNED_DEG else turned for high in (*BORDERS_DEG, np.inf)]
+    linear = from_experts(BORDERS_DEG, experts)
     *levels, last = hierarchy.levels
-    assert last.linear
+    assert isinstance(last.linear, Linear)
     cue_mirror = np.r_[hierarchy.cue_mirror, len(hierarchy.cue_mirror)].astype(np.int32)
     last = replace(last, linear=join(last.linear, linear))
     return replace(hierarchy, levels=(*levels, last), cue_mirror=cue_mirror)
+
+
+def _fit_judge(features: Features, signed_weights: Doubles) -> Expert:
+    mean = features.mean(axis=0).astype(np.float32)
+    rows = features - mean
+    rows /= FEATURE_ONE
+    fit = LogisticRegression(C=0.1).fit(rows, signed_weights > 0, np.abs(signed_weights))
+    return to_bytes(fit.coef_ / FEATURE_ONE, np.ones((1, 1), np.float32), mean, fit.intercept_)
 
 
 def _look(hierarchy: Hierarchy, patch: Gray, start: Points) -> tuple[Seen, Points]:
@@ -78,14 +86,16 @@ def _look(hierarchy: Hierarchy, patch: Gray, start: Points) -> tuple[Seen, Point
 
 
 def _false_starts(rng: Generator, proposer: Proposer, scene: Scene) -> Iterator[Points]:
-    """The proposer's mistakes, and a place where a followed face might just have vanished."""
-    proposals = Search(proposer).everywhere(scene.image)
+    """The proposer's mistakes, a place where a face might just have vanished, and a slip."""
+    proposals = [proposal for octave in octaves(proposer, scene.image) for proposal in octave]
     starts = [(view, placement) for _, view, placement in best_of_each_place(proposals, 6)]
     side = len(scene.image)
     turn = side * rng.uniform(0.1, 0.3) * np.exp(1j * rng.normal(0, 0.25))
     starts.append(
         (int(rng.integers(VIEWS)), Similarity(turn, complex(*rng.uniform(0.2, 0.8, 2)) * side))
     )
+    if scene.placement and scene.points_px is not None:
+        yield scene.placement(slipped(rng, scene.placement.undo(scene.points_px)))
     for view, placement in starts:
         if not (scene.placement and same_place(placement, scene.placement, 0.4)):
             yield placement(proposer.shapes[view])

@@ -6,9 +6,9 @@ from scipy.spatial import Delaunay
 from facewire.boosted.hierarchy import Hierarchy
 from facewire.mask.model import Mask
 from facewire.shapes.patch import UNIT_PX
+from facewire.shapes.scheme import IBUG68
 from facewire.training.generic.examples import Examples
 from facewire.training.generic.expression import fit_sharpening, readable
-from facewire.shapes.scheme import IBUG68
 from facewire.training.generic.heads import EYE_CORNERS, FACE_VERTICES, Heads
 from facewire.training.generic.stills import JAW
 from facewire.training.shape_model import principal_modes
@@ -59,7 +59,7 @@ def fit_mask(heads: Heads, hierarchy: Hierarchy, examples: Examples) -> Mask:
 
 def _errors(
     hierarchy: Hierarchy, examples: Examples, on_skin: Floats
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, Floats, Floats, Floats]:
     yaw_deg = np.array([hierarchy.compass.yaw_deg(shape) for shape in examples.true_shapes])
     used = readable(examples.sitters, yaw_deg, examples.true_clear)
     fits = [
@@ -71,8 +71,7 @@ def _errors(
     point_errors = np.median(misses, axis=0) / UNIT_PX * np.where(on_skin, 1, _SLIDING)
     channels = slice(len(on_skin), len(on_skin) + len(CHANNELS))
     cues, truth = np.array([fit.cues[channels] for fit in fits]), examples.true_cues[used, channels]
-    sharpening, cue_errors = fit_sharpening(cues, truth, examples.sitters[used])
-    return point_errors.astype(np.float32), cue_errors, sharpening
+    return point_errors.astype(np.float32), *fit_sharpening(cues, truth, examples.sitters[used])
 
 
 def _fillers(skin_cm: Floats) -> Indices:

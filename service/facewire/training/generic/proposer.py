@@ -67,7 +67,7 @@ def _face_window(rng: Generator, compass: Compass, still: Still, backdrops: Gray
         cover(rng, still.image, STILL_UNIT_PX, backdrops)[0] if rng.random() < 0.1 else still.image
     )
     size_px = WINDOW_PX + 2 * _MARGIN_CELLS * CELL_PX
-    turn = np.exp(complex(rng.uniform(-0.13, 0.13), rng.normal(0, 0.2))) / WINDOW_UNIT_PX
+    turn = np.exp(complex(rng.uniform(-0.13, 0.13), rng.normal(0, 0.22))) / WINDOW_UNIT_PX
     middle = (size_px - 1) / 2 * (1 + 1j) + complex(*rng.uniform(-0.55, 0.55, 2)) * CELL_PX
     to_still = compass.read(still.points_px)[0].after(Similarity(turn, -turn * middle))
     window = cut_patch(image, to_still, size_px)

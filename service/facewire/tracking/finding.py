@@ -1,0 +1,97 @@
+"""From proposals to faces: fit from each, and keep those that the confidence confirms."""
+
+import cmath
+from collections.abc import Iterator
+
+from facewire.boosted.proposer import VIEWS
+from facewire.shapes.patch import PATCH_PX
+from facewire.shapes.procrustes import Similarity
+from facewire.tracking import search
+from facewire.tracking.frame import Frame
+from facewire.tracking.model import Core, Follower
+from facewire.tracking.proposals import FRONTAL, Proposal, best_of_each_place, viola_jones
+from facewire.tracking.sighting import Sighting
+from facewire.tracking.track import FIND_DRIFT, LIKELY, settle
+from facewire.types import Points
+
+# The log-odds that a face needs. A sweep tries far more non-faces than one picture holds.
+_IN_A_PICTURE, _IN_A_SWEEP, _LAST_HOPE = 5.0, 6.0, 3.7
+_SECONDED = 2.0  # what it adds when Viola-Jones, which learned from other pictures, agrees
+_BEYOND_DOUBT = 13.0
+_CASCADE_PX = 240
+_LEAPS_UNITS = (0, 0.5, -0.5, 0.5j, -0.5j)
+_TILTS = (1, cmath.exp(0.4j), cmath.exp(-0.4j))
+
+
+def overlap(one: Similarity, other: Similarity) -> bool:
+    return abs(one.shift - other.shift) < 0.7 * max(abs(one.turn), abs(other.turn))
+
+
+class Finder:
+    """Looks in one frame for faces other than `known`, and answers the most prominent first."""
+
+    def __init__(self, core: Core, frame: Frame, known: list[Sighting]) -> None:
+        self._core, self._frame, self._known = core, frame, known
+        self._fits: list[Sighting] = []
+
+    def everywhere(self, room: int) -> list[Sighting]:
+        image, seen = self._frame.image, []
+        for proposals in search.octaves(self._core.proposer, image):
+            # One octave more than is needed, which may hold a better fit of the same face.
+            enough = len(self._faces(_IN_A_PICTURE)) >= room
+            self._try(self._starts(proposals, 3 if enough else 6 + 3 * room))
+            if enough:
+                break
+            seen += proposals
+        if (faces := self._faces(_IN_A_PICTURE)) or self._known:
+            return faces
+        cascades = [p for view in range(VIEWS) for p in viola_jones(image, view, _CASCADE_PX)]
+        for tilt in _TILTS:
+            self._try(self._starts(cascades, 6, tilt))
+            self._try(self._starts(seen, 6 * (tilt != 1), tilt))
+        return self._faces(_LAST_HOPE)
+
+    def near(self, last: Sighting, leap: bool) -> list[Sighting]:
+        at = self._frame.to_image.after(last.placement)
+        self._try(self._starts(search.near(self._core.proposer, self._frame.image, at), 2))
+        # Its own shape is the better start for a face too tilted or blurred to be proposed.
+        leaps = _LEAPS_UNITS if leap else _LEAPS_UNITS[:1]
+        self._try(Similarity(1 + 0j, last.placement.turn * by)(last.points_px) for by in leaps)
+        return self._faces(LIKELY, seconding=False)[:1]
+
+    def sweep(self, sweep: search.Sweep, room: int) -> list[Sighting]:
+        self._try(self._starts(sweep.advance(self._frame.image, self._frame.elapsed_s), 1 + room))
+        return self._faces(_IN_A_SWEEP)
+
+    def _starts(self, proposals: list[Proposal], most: int, tilt: complex = 1) -> Iterator[Points]:
+        to_frame = self._frame.to_image.inverse()
+        placed = (p._replace(placement=to_frame.after(p.placement)) for p in proposals)
+        for _, view, at in best_of_each_place(
+            [p for p in placed if self._is_free(p.placement)], most
+        ):
+            if self._is_free(at):  # an earlier start may have taken it since
+                yield Similarity(at.turn * tilt, at.shift)(self._core.proposer.shapes[view].copy())
+
+    def _is_free(self, at: Similarity) -> bool:
+        certain = (fit for fit in self._fits if fit.log_odds > _BEYOND_DOUBT)
+        return not any(overlap(at, face.placement) for face in (*self._known, *certain))
+
+    def _try(self, starts: Iterator[Points]) -> None:
+        for start_px in starts:
+            if fit := settle(Follower(self._core), self._frame, start_px, FIND_DRIFT):
+                self._fits.append(fit)
+
+    def _faces(self, least_log_odds: float, seconding: bool = True) -> list[Sighting]:
+        faces: list[Sighting] = []
+        for fit in sorted(self._fits, key=lambda fit: -fit.log_odds):
+            if any(overlap(fit.placement, face.placement) for face in self._known + faces):
+                continue
+            short = least_log_odds - fit.log_odds
+            if short <= 0 or (
+                seconding and short < _SECONDED and viola_jones(fit.patch, FRONTAL, PATCH_PX // 2)
+            ):
+                faces.append(fit)
+        return sorted(faces, key=self._prominence, reverse=True)
+
+    def _prominence(self, face: Sighting) -> float:
+        return abs(face.placement.turn) * float(face.visibility(self._frame).mean())
