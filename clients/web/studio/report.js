@@ -74,7 +74,8 @@ export function plot(generations) {
 /** @param {Report} report @param {string} dataset */
 export function summary(report, dataset) {
   const { points = {}, suspect_frames = [], unused_frames = [] } = report;
-  const errors = figures({ "Your model": "%", Generic: "%" });
+  // Generic has no error for points that it does not know.
+  const errors = figures({ "Your model": "%", ...("generic_error" in report && { Generic: "%" }) });
   errors.show(report.left_out_error?.toFixed(2), report.generic_error?.toFixed(2));
   const worst = Object.entries(points)
     .filter(([, error]) => error !== null)
