@@ -18,7 +18,7 @@ from facewire.training.generic.core import fit_core, gather_material
 from facewire.training.generic.stills import INNER, Photo
 
 DESCRIPTIONS = {
-    "generic": "The default: 68 points on any face, frontal to full profile, by a boosted hierarchy.",
+    "generic": "The default: 68 points on any face, out to full profile, by a boosted hierarchy.",
     "asm": "68 points by a clustered Active Shape Model that adapts to each stream. "
     "It relies on `generic` to find, judge and pose the face.",
 }
@@ -62,8 +62,8 @@ def card_page(name: str, card: dict[str, Any]) -> str:
         *("[the benchmarks](../docs/benchmarks.md).", "", "## Data and credits", ""),
         *(f"- {credit}" for credit in card["credits"]),
         *("", "## Error by FairFace group", ""),
-        "On photographs kept out of training, each from a cold start. A picture's error is the mean",
-        "distance of the 51 inner points from the model-made labels, in percent of the face unit.",
+        "On photographs kept out of training, each from a cold start. A picture's error is the",
+        "mean distance of the 51 inner points from the model's labels, in % of the face unit.",
         *("", "| Group | Pictures | Found, % | Median error |", "|---|---|---|---|", *rows),
         *("", "## Limits", "", *(f"- {limit}" for limit in card["limits"])),
     ]

@@ -1,4 +1,4 @@
-"""Learning what each expression channel reads when the face is at rest, and how pose shifts that."""
+"""Learning what each expression channel reads on a resting face, and how pose shifts that."""
 
 import math
 

@@ -64,9 +64,8 @@ def propose(proposer: Proposer, image: Image, region: Region, unit_px: float) ->
     """Faces of about one size; a face may reach a little past the region."""
     small, back = reduce(image, region, unit_px / WINDOW_UNIT_PX)
     margin = WINDOW_PX // 4
-    found = proposer.scan(
-        np.asarray(cv2.copyMakeBorder(small, *[margin] * 4, cv2.BORDER_REPLICATE))
-    )
+    padded = cv2.copyMakeBorder(small, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+    found = proposer.scan(np.asarray(padded))
     found = found[found[:, 0] > _LEAST_LOG_ODDS]
     return [
         Proposal(

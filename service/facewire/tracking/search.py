@@ -43,7 +43,7 @@ def plan(height: int, width: int, detail_px: int) -> list[Scan]:
 
 def octaves(proposer: Proposer, image: Image) -> Iterator[list[Proposal]]:
     """A whole picture's proposals, an octave of sizes at a time: the small ones cost the most."""
-    scans = plan(*image.shape[:2], _PICTURE_DETAIL_PX)
+    scans = plan(len(image), image.shape[1], _PICTURE_DETAIL_PX)
     for _, octave in groupby(
         scans, lambda scan: int(math.log2(scans[0].unit_px / scan.unit_px) + 0.1)
     ):

@@ -130,7 +130,7 @@ class Tracker:
             )
 
     def _follow(self, frame: Frame) -> None:
-        followed = []
+        followed: list[Track] = []
         for track in self._tracks:
             (followed if track.follow(frame) else self._lost).append(track)
         # Where two have met on one face, it belongs to the one that moved less.

@@ -61,7 +61,8 @@ def fit_sharpening(cues: Floats, truth: Floats, sitters: Indices) -> tuple[Float
 
 
 def _changes(rows: NDArray[Any], sitters: Indices) -> NDArray[Any]:
-    return rows - _sitting_means(rows, sitters, sitters.max() + 1).astype(rows.dtype)[sitters]
+    means = _sitting_means(rows, sitters, sitters.max() + 1).astype(rows.dtype)
+    return np.asarray(rows - means[sitters])
 
 
 def _sitting_means(rows: NDArray[Any], sitters: Indices, count: int) -> Floats:

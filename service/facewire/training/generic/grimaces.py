@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
 from facewire.shapes.scheme import IBUG68
-from facewire.training.generic.stills import Photo
+from facewire.training.generic.stills import Photo, resample
 from facewire.types import Floats
 
 _PULLS = (
@@ -40,11 +39,9 @@ def grimace(rng: Generator, photo: Photo) -> Photo:
         return moves_px
 
     pixels = np.dstack(np.meshgrid(*[np.arange(len(photo.image), dtype=np.float32)] * 2))
-    sources = pixels - moved_by(pixels)
-    image = cv2.remap(
-        photo.image, sources[..., 0], sources[..., 1], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )
     points_px = photo.points_px
     for _ in range(8):
         points_px = photo.points_px + moved_by(points_px)
-    return replace(photo, image=np.asarray(image), points_px=points_px)
+    return replace(
+        photo, image=resample(photo.image, pixels - moved_by(pixels)), points_px=points_px
+    )

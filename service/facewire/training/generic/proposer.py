@@ -48,7 +48,8 @@ def fit_proposer(
     for part in (scenes[:500], scenes[500:1500]):
         mined = _mine(rng, part, filters, thresholds, 20)
         others = [np.r_[old, new] for old, new in zip(others, mined, strict=True)]
-        filters, thresholds = map(np.float32, zip(*map(_fit_screen, faces, others), strict=True))
+        screens = zip(*map(_fit_screen, faces, others), strict=True)
+        filters, thresholds = (np.array(part, np.float32) for part in screens)
     groups = []
     for own, mined_own in zip(
         faces, _mine(rng, scenes[1500:], filters, thresholds, 16), strict=True

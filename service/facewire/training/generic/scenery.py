@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
-from facewire.types import Floats, Gray
+from facewire.types import Doubles, Floats, Gray
 
 
 def smooth_noise(rng: Generator, size_px: int, knots: int) -> Floats:
@@ -37,7 +38,7 @@ def backdrop(rng: Generator, size_px: int) -> Gray:
     return to_gray(cv2.GaussianBlur(textured, (0, 0), rng.uniform(0.4, 2)))
 
 
-def to_gray(image: Floats) -> Gray:
+def to_gray(image: ArrayLike) -> Gray:
     return np.asarray(cv2.convertScaleAbs(np.maximum(image, 0)))
 
 
@@ -65,7 +66,7 @@ def cover(rng: Generator, patch: Gray, unit_px: float, backdrops: Gray) -> tuple
 
 
 def _draw_hand(
-    rng: Generator, centre: Floats, unit_px: float, shade: float, look: Gray, where: Gray
+    rng: Generator, centre: Doubles, unit_px: float, shade: float, look: Gray, where: Gray
 ) -> None:
     angle = rng.normal(0, 25) if rng.random() < 0.6 else rng.uniform(0, 360)
     width, length = unit_px * rng.uniform(0.16, 0.3), unit_px * rng.uniform(0.9, 1.7)

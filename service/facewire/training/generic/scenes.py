@@ -46,6 +46,7 @@ def make_scenes(
 def _jumble(rng: Generator, photos: list[Photo]) -> Gray:
     """Photographs on their sides and heads: all the textures of a face, and no upright face."""
     tiles = [
-        np.rot90(photos[n].image, rng.integers(1, 4)) for n in rng.integers(len(photos), size=4)
+        np.rot90(photos[n].image, int(rng.integers(1, 4)))
+        for n in rng.integers(len(photos), size=4)
     ]
     return np.asarray(cv2.resize(np.block([tiles[:2], tiles[2:]]), None, fx=0.5, fy=0.5))

@@ -77,6 +77,12 @@ def frame_photo(rng: Generator, photo: Photo, backdrops: Gray) -> tuple[Gray, Po
     return image, points_px, (np.abs(points_px - (STILL_PX - 1) / 2) < PHOTO_PX / 2).all(axis=1)
 
 
+def resample(image: Gray, places_px: Floats) -> Gray:
+    """The image at a grid of places, each an x and a y."""
+    xs, ys = places_px[..., 0], places_px[..., 1]
+    return np.asarray(cv2.remap(image, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+
 class Studio:
     """Renders heads. Some wear the face of a photograph, which brings real skin to the profiles."""
 
@@ -158,9 +164,7 @@ class Studio:
 
     def _wear(self, photo: Photo, shades: Floats) -> Floats:
         at = self.to_photo @ photo.points_px
-        worn = cv2.remap(photo.image, at[None], None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)[
-            0
-        ]
+        worn = resample(photo.image, at[None])[0]
         inside = (np.minimum(at, len(photo.image) - at).min(axis=1) / 15).clip(0, 1)
         share = (self.worn * inside).astype(np.float32)
         ratio = (share @ worn + 1) / (share @ shades)
@@ -179,7 +183,7 @@ class Studio:
 def _is_plain(photo: Photo) -> bool:
     """Frontal, with the mouth shut, as the heads are at rest."""
     lips = photo.points_px[IBUG68.select("mouth_upper_middle", "mouth_lower_middle")]
-    return abs(photo.yaw_deg) < 12 and np.ptp(lips[:, 1]) < 0.025 * photo.unit_px
+    return abs(photo.yaw_deg) < 12 and float(np.ptp(lips[:, 1])) < 0.025 * photo.unit_px
 
 
 def _cheek(skin_cm: Floats, vertex: int) -> Indices:
