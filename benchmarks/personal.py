@@ -14,11 +14,14 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from benchmarks.cases import (
     CACHE,
@@ -42,7 +45,8 @@ from facewire.training.search import search
 from tests.labelling import pts
 
 PAPER_POINTS = np.r_[17:27, 30:68]
-PAPER_TEST_FRAMES_APART = 30
+PAPER_CLIPS = "webcam", "turns", "restless", "grimaces"  # the longest, and the widest turns
+TEST_FRAMES_APART = 30
 SIZES = ((5, 68), (19, 68), (50, 68), (500, 68), (19, 1), (19, 20), (19, 200), (500, 200))
 
 
@@ -79,9 +83,15 @@ def accuracy(args: argparse.Namespace) -> None:
         show(name, rows, *keys)
 
 
+def halved_clips() -> list[Path]:
+    """The real clips that have a face in their second half too."""
+    shown = {clip: np.load(clip.with_suffix(".npz"))["visible"] for clip in real_clips()}
+    return [clip for clip, visible in shown.items() if visible[len(visible) // 2 :].any()]
+
+
 def real(args: argparse.Namespace) -> None:
     rows = []
-    for clip in real_clips():
+    for clip in halved_clips():
         labels = read_labels(picked(clip, "--first-half"))
         model = train(labels, args.recipe, clip if args.video else None)
         own, generic = (tracked(it, clip, second_half=True) for it in (model, "generic"))
@@ -126,46 +136,57 @@ def protocol_errors(model: Model, clip: Path) -> np.ndarray:
     """Of the visible points at each test frame, where the tracker is then put right."""
     truth = dict(np.load(clip.with_suffix(".npz")))
     points_px, visible = truth["points"][:, PAPER_POINTS], truth["visible"][:, PAPER_POINTS]
-    stops = {n: (model, points_px[n]) for n in range(0, len(points_px), PAPER_TEST_FRAMES_APART)}
+    first = len(points_px) // 2 if clip in real_clips() else 0
+    numbers = [n for n in range(first, len(points_px), TEST_FRAMES_APART) if visible[n].any()]
+    stops = {n: (model, points_px[n]) for n in numbers}
     errors = [
         100 * np.linalg.norm(found_px - points_px[n], axis=1)[visible[n]] / truth["unit"][n]
-        for n, found_px in track_between_labels(read_frames(clip), stops)
+        for n, found_px in track_between_labels(islice(read_frames(clip), first, None), stops)
     ]
     return np.concatenate(errors[1:])
 
 
-def paper(args: argparse.Namespace) -> None:
+def compare(pairs: list[tuple[Path, Path]]) -> dict[str, list[float]]:
+    """Each pair is labels, and the clip to track."""
     errors: dict[str, list[float]] = {}
-    for head in args.heads:
-        labels = read_labels(picked(case("enrol", head), "--scheme=48"))
-        for recipe in "personal", "paper", "linear":
-            models = {recipe: (model := train(labels, recipe))}
-            if recipe != "personal":
-                free = replace(model, method=replace(model.method, leash=np.inf))
-                models = {f"{recipe}, as published": free, f"{recipe}, with the leash": model}
-            for name, one in models.items():
-                errors.setdefault(name, []).extend(protocol_errors(one, case("wide", head)))
+    for (folder, clip), recipe in product(pairs, ("personal", "paper", "linear")):
+        models = {recipe: (model := train(read_labels(folder), recipe))}
+        if recipe != "personal":
+            free = replace(model, method=replace(model.method, leash=np.inf))
+            models = {f"{recipe}, as published": free, f"{recipe}, with the leash": model}
+        for name, one in models.items():
+            errors.setdefault(name, []).extend(protocol_errors(one, clip))
     for name, row in errors.items():
-        print(
-            f"{name:24} within10 {100 * np.less(row, 10).mean():.1f}  median {np.median(row):.2f}"
-        )
-    draw_curves(errors, ROOT / "docs/error-curves.png")
+        within10 = 100 * np.less(row, 10).mean()
+        print(f"{name:24} within10 {within10:.1f}  median {np.median(row):.2f}", flush=True)
+    return errors
 
 
-def draw_curves(errors: dict[str, list[float]], path: Path) -> None:
-    from matplotlib.figure import Figure
+def paper(args: argparse.Namespace) -> None:
+    real = [clip for clip in halved_clips() if clip.stem in PAPER_CLIPS]
+    sets = {
+        "Real clips, model-labelled": [(picked(c, "--scheme=48", "--first-half"), c) for c in real],
+        "Rendered heads, to full profile": [
+            (picked(case("enrol", head), "--scheme=48"), case("wide", head)) for head in args.heads
+        ],
+    }
+    figure = Figure((10, 3.9), layout="constrained")
+    for axes, (title, pairs) in zip(figure.subplots(1, 2), sets.items(), strict=True):
+        print(title)
+        draw_curves(axes, title, compare(pairs))
+    figure.axes[0].legend(loc="lower right")
+    figure.savefig(ROOT / "docs/error-curves.png", dpi=100)
 
-    figure, limits = Figure((6.4, 3.8), layout="constrained"), np.linspace(0, 20, 200)
-    axes, colours = figure.subplots(), {"personal": "C2", "paper": "C0", "linear": "C1"}
+
+def draw_curves(axes: Axes, title: str, errors: dict[str, list[float]]) -> None:
+    limits, colours = np.linspace(0, 20, 200), {"personal": "C2", "paper": "C0", "linear": "C1"}
     for name, row in errors.items():
         shares = [100 * np.less(row, limit).mean() for limit in limits]
         style = "--" if "leash" in name else "-"
         axes.plot(limits, shares, style, color=colours[name.partition(",")[0]], label=name)
-    axes.set(xlim=(0, 20), ylim=(0, 101), title="48 points on rendered heads, 19 labelled frames")
+    axes.set(xlim=(0, 20), ylim=(0, 101), title=title)
     axes.set(xlabel="Error, in percent of the face unit", ylabel="Points within that error, %")
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
-    figure.savefig(path, dpi=110)
 
 
 def optimise(args: argparse.Namespace) -> None:

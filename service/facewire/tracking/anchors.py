@@ -1,10 +1,13 @@
 """Tying a user's points to the core's, so that each set says roughly where the other is."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from facewire.checks import require_shape
+from facewire.kernels import kernel
 from facewire.shapes.procrustes import align
 from facewire.types import Floats, Points, Shapes
 
@@ -15,14 +18,12 @@ class Anchors:
 
     weights: Floats  # (points, core points); each row sums to 1
     nearness: Floats  # the same, but never negative: whose visibility a point shares
-    shapes_px: Shapes  # a few labelled shapes
-    core_shapes_px: Shapes  # and the core's points in the same pictures
+    core_shapes_px: Shapes  # the core's points in the most varied of the labelled pictures
 
     def __post_init__(self) -> None:
         require_shape(self.weights, None, None)
         require_shape(self.nearness, *self.weights.shape)
-        require_shape(self.shapes_px, None, len(self.weights), 2)
-        require_shape(self.core_shapes_px, len(self.shapes_px), self.weights.shape[1], 2)
+        require_shape(self.core_shapes_px, None, self.weights.shape[1], 2)
 
     def point_count(self, core_count: int) -> int:
         require_shape(self.weights, None, core_count)
@@ -36,10 +37,34 @@ class Anchors:
         values: Floats = self.nearness.dot(core_values)
         return values
 
+    def strangeness(self, core_points: Points) -> float:
+        """The Procrustes distance to the nearest labelled shape, from 0 to 1."""
+        return _least_distance(core_points, self._unit_shapes)
+
+    @cached_property
+    def _unit_shapes(self) -> Shapes:
+        centred = self.core_shapes_px - self.core_shapes_px.mean(axis=1, keepdims=True)
+        sizes = np.linalg.norm(centred, axis=(1, 2), keepdims=True) + 1e-9
+        return np.ascontiguousarray(centred / sizes, np.float32)
+
     def core_near(self, points_px: Points) -> Points:
-        """The core's points of the likest known shape, laid over these. Some may be NaN."""
-        placed = ~np.isnan(points_px[:, 0])
-        given, known = points_px[placed], [shape[placed] for shape in self.shapes_px]
-        misses = [np.square(align(shape, given)(shape) - given).sum() for shape in known]
+        """The core's points of the likest labelled shape, laid over these."""
+        known = self.weights @ self.core_shapes_px
+        misses = [np.square(align(shape, points_px)(shape) - points_px).sum() for shape in known]
         likest = int(np.argmin(misses))
-        return align(known[likest], given)(self.core_shapes_px[likest].copy())
+        return align(known[likest], points_px)(self.core_shapes_px[likest].copy())
+
+
+@kernel
+def _least_distance(shape: Points, unit_shapes: Shapes) -> float:
+    total, power, likeness = 0j, 0.0, 0.0
+    for point in range(len(shape)):
+        total += complex(shape[point, 0], shape[point, 1])
+        power += shape[point, 0] ** 2 + shape[point, 1] ** 2
+    for known in unit_shapes:
+        along = across = np.float32(0)
+        for point in range(len(shape)):
+            along += known[point, 0] * shape[point, 0] + known[point, 1] * shape[point, 1]
+            across += known[point, 0] * shape[point, 1] - known[point, 1] * shape[point, 0]
+        likeness = max(likeness, float(along**2 + across**2))
+    return math.sqrt(max(1 - likeness / (power - abs(total) ** 2 / len(shape) + 1e-9), 0))

@@ -7,15 +7,20 @@ import numpy as np
 
 from facewire.boosted.level import Level
 from facewire.boosted.support import View
-from facewire.checks import require, require_shape
+from facewire.checks import require, require_below, require_shape
 from facewire.kernels import kernel
+from facewire.shapes.patch import UNIT_PX
 from facewire.tracking.anchors import Anchors
 from facewire.tracking.model import Core, Follower, Method
 from facewire.tracking.sighting import Sighting
-from facewire.types import Floats, Points
+from facewire.types import Floats, Indices, Points
 
+_STRANGE = 0.05  # the Procrustes distance from the labelled shapes at which doubt is half grown
+_MOST_DOUBT = 0.5
 _MEMORY_S = 0.1
-_NOISE_PX = 0.4  # of a correction, in a patch
+# In a patch's pixels.
+_MEANT_PX = 0.03 * UNIT_PX  # an anchor farther than this from its twin is there on purpose
+_NOISE_PX = 0.4  # of a correction
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +28,13 @@ class Personal(Method):
     anchors: Anchors
     levels: tuple[Level, ...]
     trust: Floats  # (points,): the share of the levels' correction that each point takes
+    twins: Indices  # (points,): the core's point that means the same, or -1
 
     def point_count(self, core: Core) -> int:
         count = self.anchors.point_count(core.point_count)
         require_shape(self.trust, count)
+        require_shape(self.twins, count)
+        require_below(self.twins + 1, core.point_count + 1)
         require(all(it.support.point_count == count for it in self.levels), "a level does not fit")
         return count
 
@@ -39,7 +47,7 @@ class _PersonalFollower(Follower):
         super().__init__(core)
         self._method = method
         self._all_clear = np.ones(len(method.trust), np.float32)
-        self._corrections = np.full((len(method.trust), 2), np.nan, np.float32)
+        self._shown = np.full((len(method.trust), 2), np.nan, np.float32)  # the last corrections
 
     def begin(self, points_px: Points) -> Points:
         return self._method.anchors.core_near(points_px)
@@ -48,29 +56,51 @@ class _PersonalFollower(Follower):
         self, sighting: Sighting, core_px: Points, visibility: Floats, elapsed_s: float
     ) -> tuple[Points, Floats]:
         """The anchors move smoothly, so only the corrections need steadying, and no more flow."""
-        method, to_frame = self._method, sighting.to_frame
-        start = to_frame.undo(method.anchors.place(core_px))
-        view, shape = View(sighting.patch), start.copy()
+        method, anchors, to_frame = self._method, self._method.anchors, sighting.to_frame
+        core = to_frame.undo(core_px)
+        view, start = View(sighting.patch), anchors.place(core)
+        shape = start.copy()
         for level in method.levels:
             level.step(view, shape, self._all_clear.copy())
-        clear, kept = method.anchors.share(sighting.clear), math.exp(-elapsed_s / _MEMORY_S)
-        _correct(start, shape, method.trust, clear, self._corrections, kept)
-        return to_frame(start), method.anchors.share(visibility)
+        doubt = _MOST_DOUBT * (1 - 1 / (1 + (anchors.strangeness(core) / _STRANGE) ** 2))
+        clear = anchors.share(sighting.clear)
+        corrections = _corrections(start, shape, method.trust, clear, core, method.twins, doubt)
+        _steady(self._shown, corrections, math.exp(-elapsed_s / _MEMORY_S))
+        return to_frame(start + self._shown), anchors.share(visibility)
 
 
 @kernel
-def _correct(
-    start: Points, shape: Points, trust: Floats, clear: Floats, corrections: Points, kept: float
-) -> None:
-    """Move `start` towards `shape`: at once for a large change, as in a blink, or else slowly.
+def _corrections(
+    start: Points,
+    shape: Points,
+    trust: Floats,
+    clear: Floats,
+    core: Points,
+    twins: Indices,
+    doubt: float,
+) -> Points:
+    """In a pose unlike any labelled one, what was learnt gives way to the core by `doubt`.
 
-    A covered point stays at its anchor, since its own look says nothing.
+    A covered point takes nothing from the levels, since its own look says nothing.
     """
+    corrections = np.zeros_like(start)
     for point in range(len(start)):
+        x, y = shape[point, 0] - start[point, 0], shape[point, 1] - start[point, 1]
+        share = (1 - doubt) * trust[point] * clear[point]
+        corrections[point, 0], corrections[point, 1] = share * x, share * y
+        if twins[point] >= 0:
+            x, y = core[twins[point], 0] - start[point, 0], core[twins[point], 1] - start[point, 1]
+            share = doubt / (1 + ((x * x + y * y) / _MEANT_PX**2) ** 2)
+            corrections[point, 0] += share * x
+            corrections[point, 1] += share * y
+    return corrections
+
+
+@kernel
+def _steady(shown: Points, corrections: Points, kept: float) -> None:
+    """Follow a large change at once, as in a blink, and a small one slowly. NaN has no past."""
+    for point in range(len(shown)):
         for axis in range(2):
-            correction = (shape[point, axis] - start[point, axis]) * trust[point] * clear[point]
-            change = correction - corrections[point, axis]
-            if not math.isnan(change):
-                correction -= change * kept / (1 + (change / _NOISE_PX) ** 2)
-            corrections[point, axis] = correction
-            start[point, axis] += correction
+            lag = shown[point, axis] - corrections[point, axis]
+            lag = 0.0 if math.isnan(lag) else lag * kept / (1 + (lag / _NOISE_PX) ** 2)
+            shown[point, axis] = corrections[point, axis] + lag

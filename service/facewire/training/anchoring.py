@@ -9,6 +9,7 @@ from facewire.training.suggest import most_varied
 from facewire.types import Doubles, Shapes
 
 _KNOWN_SHAPES = 24
+_LEAST_BELIEF = 0.05
 _MEDIANS = 4.0  # a label is wrong only if it also misses by this many of its point's usual
 # All in face units.
 _NOISE = 0.01  # of a label against the core
@@ -21,11 +22,11 @@ _OFFSET_COST = 0.2
 def fit_anchors(compass: Compass, lessons: list[Lesson]) -> Anchors:
     labels, cores = (shapes.astype(np.float64) for shapes in upright(lessons))
     axes = compass.weights.astype(np.float64)
-    rows = [_tie(labels[:, point], cores, axes) for point in range(labels.shape[1])]
+    clear = np.array([lesson.sighting.clear for lesson in lessons], np.float64)
+    rows = [_tie(labels[:, point], cores, clear, axes) for point in range(labels.shape[1])]
     weights, nearness = (np.array(part, np.float32) for part in zip(*rows, strict=True))
     cores_px: Shapes = np.array([lesson.sighting.points_px for lesson in lessons])
-    known_px = cores_px[most_varied(cores_px, _KNOWN_SHAPES)]
-    return Anchors(weights, nearness, weights @ known_px, known_px)
+    return Anchors(weights, nearness, cores_px[most_varied(cores_px, _KNOWN_SHAPES)])
 
 
 def without_blunders(compass: Compass, lessons: list[Lesson]) -> list[Lesson]:
@@ -43,7 +44,7 @@ def without_blunders(compass: Compass, lessons: list[Lesson]) -> list[Lesson]:
     ]
 
 
-def _tie(labels: Doubles, cores: Doubles, axes: Doubles) -> tuple[Doubles, Doubles]:
+def _tie(labels: Doubles, cores: Doubles, clear: Doubles, axes: Doubles) -> tuple[Doubles, Doubles]:
     """One point as a blend of core points, plus an offset along the head's three axes.
 
     The axes are themselves sums of core points, so the offset folds into the blend. A far point
@@ -56,11 +57,14 @@ def _tie(labels: Doubles, cores: Doubles, axes: Doubles) -> tuple[Doubles, Doubl
     apart = np.median(np.square(misses).sum(axis=2), axis=0) + _NEAR**2
     terms = np.concatenate([misses, axes @ cores[placed]], axis=1)
     costs = np.diag(np.r_[_FAR_COST * apart**1.5, np.full(3, _OFFSET_COST)])
-    in_blend, belief = np.r_[np.ones(count), np.zeros(3)], np.ones(len(terms))
+    nearness = apart**-3 / (apart**-3).sum()
+    # How the core errs under a hand says little about how it errs otherwise.
+    belief = shown = (clear[placed] @ nearness * clear[placed].mean(axis=1)) ** 2 + _LEAST_BELIEF
+    in_blend = np.r_[np.ones(count), np.zeros(3)]
     for _ in range(4):  # a label far from the rest counts less each time
         rows = (terms * belief[:, None, None]).transpose(0, 2, 1).reshape(-1, count + 3)
         solved = np.linalg.solve(rows.T @ rows + costs, in_blend)
         solved /= solved @ in_blend
         left = np.linalg.norm(solved @ terms, axis=1)
-        belief = 1 / np.hypot(1, left / (2 * np.median(left) + _NOISE))
-    return solved[:count] + solved[count:] @ axes, apart**-3 / (apart**-3).sum()
+        belief = shown / np.hypot(1, left / (2 * np.median(left) + _NOISE))
+    return solved[:count] + solved[count:] @ axes, nearness

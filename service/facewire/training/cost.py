@@ -47,8 +47,7 @@ def candidate_cost(
     restarts = {number: (model, lesson.points_px) for number, (model, lesson) in stops.items()}
     costs = []
     for number, points_px in track_between_labels((frame for frame, _ in frames), restarts):
-        lesson = stops[number][1]
-        errors = 100 * np.linalg.norm(points_px - lesson.points_px, axis=1) / lesson.unit_px
+        errors = np.linalg.norm(stops[number][1].misses_percent(points_px), axis=1)
         costs.append(1 - np.exp(-SCALE * np.nanmean(errors)))
     return round(float(np.mean(costs)), 6)
 

@@ -13,7 +13,7 @@ from facewire.formats.video import Frame, read_frames
 from facewire.shapes.patch import UNIT_PX, shrink_gray
 from facewire.tracking.model import Model
 from facewire.tracking.tracker import Tracker
-from facewire.training.left_out import Fold, place
+from facewire.training.left_out import Fold, first_sight
 from facewire.training.lessons import Lesson, lesson_near
 from facewire.types import Gray, Points, Progress
 
@@ -80,4 +80,5 @@ def _close_up(generic: Model, image: Gray, points_px: Points) -> Lesson | None:
 
 def model_label(generic: Model, folds: list[Fold], face: Lesson) -> Lesson:
     """The folds' models err in different ways, so their mean is a better teacher than any one."""
-    return face.with_points(np.mean([place(generic.core, it.method, face) for it in folds], axis=0))
+    guesses = [first_sight(generic.core, fold.method, face).points for fold in folds]
+    return face.with_points(np.mean(guesses, axis=0))

@@ -26,9 +26,9 @@ class Lesson:
     sighting: Sighting
     points_px: Points  # NaN where unknown
 
-    @property
-    def unit_px(self) -> float:
-        return abs(self.sighting.placement.turn)
+    def misses_percent(self, points_px: Points) -> Points:
+        """From the labels to these points, in percent of the face unit."""
+        return (points_px - self.points_px) * np.float32(100 / abs(self.sighting.placement.turn))
 
     def with_points(self, points_px: Points) -> "Lesson":
         return replace(self, points_px=points_px.astype(np.float32))

@@ -25,7 +25,7 @@ GROWTH = Growth(trees=100, depth=5, rate=0.1, column_share=0.25, least_leaf=8, b
 _ROTATIONS = 8  # N_R
 _EXAMPLES = 100  # of each frame
 _MOST_PARTNERS = 67  # so that the cost of large schemes grows with the points, not their square
-_LEASH = 0.3
+_LEASH = 0.15
 _LINEAR_PENALTY = (4 * PIXEL_ONE) ** 2  # as if each pixel had 4 grey levels of noise
 
 
@@ -105,7 +105,7 @@ def _sample(support: PixelSupport, view: View, shape: Points) -> Features:
 def _example(
     rng: Generator, picture: _Picture, support: PixelSupport, gene: Gene
 ) -> tuple[Features, Floats]:
-    """Eq. 13: all points take one offset, and each sees its partners through noise."""
+    """Eq. 13 and Fig. 2: all points take one offset, and each sees its partners through noise."""
     offset = rng.standard_normal(2, np.float32) * gene["offset"] * PERCENT_PX
     shape = picture.filled + offset
     features = _sample(support, picture.view, shape)

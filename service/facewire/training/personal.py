@@ -21,9 +21,9 @@ from facewire.training.lessons import Lesson, example_count
 from facewire.training.per_point import grow, in_threads
 from facewire.types import Features, Gray, Points, Progress, Shapes
 
-GROWTH = Growth(trees=30, depth=4, rate=0.15, least_leaf=10, threads=1)
+GROWTH = Growth(trees=16, depth=4, rate=0.28, least_leaf=10, threads=1)
 _EXAMPLES = 50  # of each frame
-_RANK = 32
+_RANK = 24
 _PENALTY = 0.015  # for each example
 _MOST_MOVE_PX = 12 * PERCENT_PX  # so that one wrong label cannot outweigh the rest
 _JITTER = 0.03  # of a patch's turn, size and place, in face units
@@ -33,7 +33,7 @@ _DEGRADED_SHARE = 0.3
 def fit_personal(
     core: Core, lessons: list[Lesson], genome: Genome, seed: int, progress: Progress
 ) -> Personal:
-    """It trusts its levels fully; `left_out.temper` then says how far each point should."""
+    """It trusts its levels fully; `tempering.temper` then says how far each point should."""
     rng, anchors = np.random.default_rng(seed), fit_anchors(core.hierarchy.compass, lessons)
     made = []
     for number in range(example_count(lessons, _EXAMPLES)):
@@ -54,7 +54,7 @@ def fit_personal(
         if len(levels) < len(genome):
             for patch, shape in zip(patches, shapes, strict=True):
                 levels[-1].step(View(patch), shape, clear)
-    return Personal(anchors, tuple(levels), clear)
+    return Personal(anchors, tuple(levels), clear, np.full(len(clear), -1, np.int32))
 
 
 def _example(

@@ -15,11 +15,12 @@ from facewire.training.anchoring import without_blunders
 from facewire.training.asm import fit_personal_asm
 from facewire.training.footage import model_label, unlabelled_faces
 from facewire.training.genes import DEFAULTS, Genome
-from facewire.training.left_out import Fold, describe, find_twins, temper, train_folds
+from facewire.training.left_out import Fold, describe, train_folds
 from facewire.training.lessons import Lesson, find_lessons
 from facewire.training.paper import fit_baseline, fit_paper
 from facewire.training.per_point import part
 from facewire.training.personal import fit_personal
+from facewire.training.tempering import find_twins, temper
 from facewire.types import Progress
 
 

@@ -1,0 +1,66 @@
+"""Holding a personal model to the generic one: each point keeps what helped on left-out frames."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from facewire.shapes.scheme import IBUG68, PointScheme
+from facewire.tracking.model import Core, Method
+from facewire.tracking.personal import Personal
+from facewire.training.left_out import Fold, generic_errors, misses_percent
+from facewire.training.lessons import Lesson, upright
+from facewire.types import Flags, Floats, Indices, Shapes
+
+_TRUSTS = np.linspace(0, 1, 11, dtype=np.float32)
+_POOLING = 2.0  # how much all the points say in the trust of one, against its own labels
+_SAME_POINT = 0.06  # in face units
+
+
+def find_twins(scheme: PointScheme, lessons: list[Lesson]) -> Indices:
+    """The generic model's point that each label means, by its name or its place; -1 for none."""
+    labels, cores = upright(lessons)
+    twins = np.empty(len(scheme), np.int32)
+    for point, name in enumerate(scheme.names):
+        apart = np.nanmean(np.linalg.norm(cores - labels[:, point, None], axis=2), axis=0)
+        nearest = apart.argmin() if apart.min() < _SAME_POINT else -1
+        twins[point] = IBUG68.names.index(name) if name in IBUG68.names else nearest
+    return twins
+
+
+def temper(core: Core, folds: list[Fold], twins: Indices) -> Callable[[Method], Method]:
+    """Learn how far each point can trust its levels, and answer the way to apply that.
+
+    A point that does clearly worse than its twin on left-out frames yields to it. All that have
+    twins yield, unless they do better on the whole.
+    """
+
+    def tempered(method: Method, trust: Floats, yields: Flags) -> Method:
+        assert isinstance(method, Personal)
+        twin_weights = np.eye(core.point_count, dtype=np.float32)[twins]
+        weights = np.where(yields[:, None], twin_weights, method.anchors.weights)
+        anchors = replace(method.anchors, weights=weights)
+        return replace(method, anchors=anchors, trust=trust * ~yields, twins=twins)
+
+    def misses(trust: float) -> Shapes:
+        settings = np.full(len(twins), trust, np.float32), np.zeros(len(twins), bool)
+        return misses_percent(core, [Fold(tempered(it, *settings), held) for it, held in folds])
+
+    none, full = misses(0), misses(1)
+    trust = _best_trust(none, full)
+    gains = generic_errors(core, folds, twins)
+    gains -= np.linalg.norm(none + trust[:, None] * (full - none), axis=2)
+    standard_errors = np.nanstd(gains, axis=0) / np.sqrt((~np.isnan(gains)).sum(axis=0))
+    worse = (np.nanmean(gains, axis=0) < -standard_errors) & (twins >= 0)
+    if np.nansum(gains[:, ~worse & (twins >= 0)]) <= 0:
+        worse = twins >= 0
+    return lambda method: tempered(method, trust, worse)
+
+
+def _best_trust(none: Shapes, full: Shapes) -> Floats:
+    """From the misses with no trust, and with all."""
+    tried = (np.linalg.norm(none + trust * (full - none), axis=2) for trust in _TRUSTS)
+    errors = np.array([np.nanmean(each, axis=0) for each in tried])
+    relative = errors / (errors.mean(axis=0) + 1e-9)
+    costs = relative + _POOLING * relative.mean(axis=1, keepdims=True)
+    return np.asarray(_TRUSTS[costs.argmin(axis=0)])
