@@ -16,7 +16,7 @@ _LEAST_SEEN = 0.02
 _NEIGHBOURS = 2
 _ADAPTED_LEVELS = 2  # the finest; each costs a face a quarter of a megabyte
 # As multiples of the learning rate: a template's step, and its pull back to the shared one.
-_PROFILE_STEP, _PROFILE_PULL = 2.0, 0.2
+_PROFILE_STEP, _PROFILE_PULL = 3.0, 1.5
 
 
 class Fitter:

@@ -13,7 +13,7 @@ from facewire.types import Floats, Points
 
 MODES = 24  # more add time and no accuracy
 SLACK_PX = 0.5  # how far a point may lie from where the model puts it
-KEPT = 0.5  # the share of the shared model that outlasts any adaptation
+KEPT = 0.9  # the share of the shared model that outlasts any adaptation
 _RIGID = 4
 
 
@@ -36,18 +36,18 @@ class Subspace(NamedTuple):
         return np.asarray(mean + (weights.T @ basis).reshape(-1, 2), np.float32)
 
     def absorb(self, tangent: Points, shared: "Subspace", rate: float) -> "Subspace":
-        """Move the mean and covariance by `rate` towards a new shape (Eq. 3).
+        """Move the covariance by `rate` towards a new shape (Eq. 3).
 
-        Part of each step leads back to the shared model, which bounds the drift.
+        Most of each step leads back to the shared model. Otherwise a steady error, once let in,
+        would make room for more of itself.
         """
         old, back, new = 1 - rate, rate * KEPT, rate * (1 - KEPT)
-        mean = old * self.mean + back * shared.mean + new * tangent.ravel()
-        novel = tangent.ravel() - mean
+        novel = tangent.ravel() - self.mean
         # The new covariance is factor.T @ factor; one round of the power method finds its axes.
         factor = np.vstack([old**0.5 * self.modes, back**0.5 * shared.modes, new**0.5 * novel])
         axes = np.linalg.qr(factor.T @ (factor @ self.modes.T))[0]
         sigmas = np.linalg.norm(factor @ axes, axis=0)
-        return Subspace(mean, np.ascontiguousarray((axes * sigmas).T))
+        return Subspace(self.mean, np.ascontiguousarray((axes * sigmas).T))
 
 
 @lru_cache(maxsize=8)

@@ -103,7 +103,8 @@ class ShapeFollower(Follower):
             if rate and self._age % _LESSON_FRAMES == 0:
                 # A doubtful frame takes a step of 0, so that warming up compiles this too.
                 sure = sighting.confidence > _SURE and fit.miss_units < _AGREED_UNITS
-                self.fitter.adapt(pyramid, fit.shape, fit.seen, rate * sure)
+                # What lies beyond the face's edge changes as the head moves: it is not learned.
+                self.fitter.adapt(pyramid, fit.shape, fit.seen * self._on_skin, rate * sure)
             self._last, self._age, points_px = fit, self._age + 1, fit.points_px
         else:  # a face at the frame's edge, which only its finder could see
             points_px = extend(self._anchors, sighting.points_px)
@@ -122,7 +123,7 @@ class ShapeFollower(Follower):
             moves_px = extend(self._anchors, near_px - last.points_px[: len(near_px)])
             guess = to_frame.undo(last.points_px + moves_px)
             fit = fit_of(self._track(last, patch, pyramid, guess, seen))
-            if fit.miss_units < _LOST_UNITS or judged.confidence < _SURE:
+            if fit.miss_units < _LOST_UNITS:
                 return fit
             self.restarts += 1
         # No modes: the mean shape of the face's view, laid over it.

@@ -20,22 +20,23 @@ from facewire.training.generic.stills import Still
 from facewire.training.lessons import Lesson
 from facewire.training.profiles import Picture, teach
 from facewire.training.shape_model import fit_clusters
-from facewire.types import Floats, Indices, Points, Progress, Shapes
+from facewire.types import Floats, Points, Progress, Shapes
 
 CLUSTERS = 9
 BUNDLED_STEPS, BUNDLED_RATE = 80_000, 0.6
-PERSONAL_STEPS, PERSONAL_RATE = 1500, 0.05
+PERSONAL_STEPS, PERSONAL_RATE = 2000, 0.25
 _SHAPES = 8000
 _MADE_SHAPES = 1500
 _SAME_POINT_UNITS = 0.04
-SCAF = 1.0
-DEV = 0.7
+_OWN_VARIETY = 0.5  # of one person's shapes in a view, against that of all people's
+_HIDDEN_WEIGHT = 0.3
 
 
 def fit_bundled_asm(
     rng: Generator,
     core: Core,
     stills: list[Still],
+    *,
     cluster_count: int = CLUSTERS,
     steps: int = BUNDLED_STEPS,
 ) -> ActiveShape:
@@ -48,7 +49,7 @@ def fit_bundled_asm(
     def pick(_: float) -> Picture:
         still = stills[rng.integers(len(stills))]
         image, points_px = still.image, still.points_px
-        weights = (0.3 + 0.7 * still.facing) * still.clear
+        weights = np.maximum(still.facing, _HIDDEN_WEIGHT) * still.clear
         if rng.random() < 0.5:
             image, weights = np.ascontiguousarray(image[:, ::-1]), weights[MIRROR]
             points_px = _mirrored(points_px, image.shape[1] - 1)
@@ -110,7 +111,7 @@ def _picture(anchors: Anchors, lesson: Lesson) -> Picture:
     sighting, placed = lesson.sighting, ~np.isnan(lesson.points_px[:, 0])
     points_px = extend(anchors, sighting.points_px)
     points_px[len(sighting.points_px) :][placed] = lesson.points_px[placed]
-    weights = np.r_[sighting.clear * SCAF, placed * np.where(lesson.source.hidden, 0.3, 1)]
+    weights = np.r_[sighting.clear, placed * np.where(lesson.source.hidden, _HIDDEN_WEIGHT, 1)]
     return Picture(lesson.frame.image, sighting.placement, points_px, weights)
 
 
@@ -122,11 +123,10 @@ def _made_shapes(
     for n in range(_MADE_SHAPES):
         labelled = pictures[n % len(pictures)].points_px
         to_unit = align(general.reference, labelled[:count]).inverse()
-        near = pieces[_nearest(general, labelled)]
-        any_ = pieces[n % len(pieces)]
-        change, other = (_draw(rng, piece.modes) for piece in (near, any_))
-        shapes.append(to_unit(labelled) + DEV * extend(anchors, change))
-        shapes.append(extend(anchors, any_.mean.reshape(-1, 2) + other))
+        change = _draw(rng, pieces[_nearest(general, labelled)].modes)
+        shapes.append(to_unit(labelled) + _OWN_VARIETY * extend(anchors, change))
+        mean, modes = pieces[n % len(pieces)]
+        shapes.append(extend(anchors, mean.reshape(-1, 2) + _draw(rng, modes)))
     return np.array(shapes)
 
 
@@ -142,11 +142,10 @@ def _nearest(general: ShapeClusters, shape: Points) -> int:
 def _inherit(bundled: ActiveShape, clusters: ShapeClusters, core: Core) -> Profiles:
     """Each point starts with the profiles of the core point that it lies on, if there is one."""
     views = [_nearest(bundled.clusters, mean.reshape(-1, 2)) for mean in clusters.means]
-    shape = clusters.reference
-    unit = abs(core.hierarchy.compass.read(shape[: core.point_count])[0].turn)
+    unit = abs(core.hierarchy.compass.read(clusters.reference[: core.point_count])[0].turn)
     means = clusters.means.reshape(len(views), -1, 1, 2) / unit
     apart = np.linalg.norm(means - means[:, None, : core.point_count, 0], axis=3).mean(axis=0)
-    kin: Indices = apart.argmin(axis=1)
+    kin = apart.argmin(axis=1)
     share = np.exp(-((apart.min(axis=1) / _SAME_POINT_UNITS) ** 2))[:, None, None]
     known = bundled.profiles
     return Profiles(
