@@ -7,7 +7,7 @@ from typing import Any
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
-_SLICE_BYTES = 8192
+_SLICE_BYTES = 2048
 _TURN_S, _REST_S = 0.001, 0.005
 
 
