@@ -190,15 +190,15 @@ def draw_curves(axes: Axes, title: str, errors: dict[str, list[float]]) -> None:
 
 
 def optimise(args: argparse.Namespace) -> None:
-    """The search sees the enrol clip; the errors are on wide."""
+    """The search sees enrol; the errors are on wide. The budget is CPU time, so load is no matter."""
     enrol, wide = case("enrol", args.heads[0]), case("wide", args.heads[0])
     labels, defaults = read_labels(picked(enrol, f"--scheme={args.scheme}")), DEFAULTS[args.recipe]
     sizes = "support", "offset", "noise"
     start = [gene | {size: gene[size] * args.scale for size in sizes} for gene in defaults]
-    start_s = time.monotonic()
+    start_s = time.process_time()
 
     def elapsed_s() -> float:
-        return time.monotonic() - start_s
+        return time.process_time() - start_s
 
     def evaluate(genomes):
         return [

@@ -38,10 +38,7 @@ def without_blunders(compass: Compass, lessons: list[Lesson]) -> list[Lesson]:
         placed / 2, 2
     )
     wrong = (errors > np.maximum(_BLUNDER, _MEDIANS * usual)) | mostly_off[:, None]
-    return [
-        lesson.with_points(np.where(row[:, None], np.nan, lesson.points_px))
-        for lesson, row in zip(lessons, wrong, strict=True)
-    ]
+    return [lesson.without(row) for lesson, row in zip(lessons, wrong, strict=True)]
 
 
 def _tie(labels: Doubles, cores: Doubles, clear: Doubles, axes: Doubles) -> tuple[Doubles, Doubles]:

@@ -48,8 +48,9 @@ def candidate_cost(
     costs = []
     for number, points_px in track_between_labels((frame for frame, _ in frames), restarts):
         errors = np.linalg.norm(stops[number][1].misses_percent(points_px), axis=1)
-        costs.append(1 - np.exp(-SCALE * np.nanmean(errors)))
-    return round(float(np.mean(costs)), 6)
+        if not np.isnan(errors).all():
+            costs.append(1 - np.exp(-SCALE * np.nanmean(errors)))
+    return round(float(np.mean(costs or [1.0])), 6)
 
 
 def track_between_labels(

@@ -21,11 +21,11 @@ Genome = list[Gene]
 DEFAULTS: dict[str, Genome] = {
     "personal": [Gene(support=8.0, offset=0.5, noise=0.6, shape=True)],
     "paper": [
-        Gene(support=30.0, offset=8.0, noise=3.0, shape=True),
-        Gene(support=12.0, offset=2.5, noise=2.0, shape=True),
+        Gene(support=20.0, offset=7.0, noise=4.0, shape=True),
+        Gene(support=10.0, offset=2.5, noise=4.0, shape=False),
     ],
     "linear": [
-        Gene(support=30.0, offset=8.0, noise=0.0, shape=False),
-        Gene(support=12.0, offset=2.5, noise=0.0, shape=False),
+        Gene(support=20.0, offset=5.0, noise=0.0, shape=False),
+        Gene(support=8.0, offset=2.0, noise=0.0, shape=False),
     ],
 }

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.ma import masked_invalid
 
+from facewire.errors import InputError
 from facewire.formats.labels import Labels
 from facewire.shapes.scheme import PointScheme
 from facewire.tracking.model import Core, Method
 from facewire.tracking.result import Face
 from facewire.tracking.track import Track
-from facewire.training.lessons import Lesson
+from facewire.training.lessons import Lesson, never_placed
 from facewire.training.per_point import part
 from facewire.types import Floats, Indices, Progress, Shapes
 
@@ -36,7 +38,10 @@ def train_folds(
     for number in range(count):
         kept = [lesson for n, lesson in enumerate(taught) if n % count != number]
         method = fit(kept, part(progress, number / count, (number + 1) / count))
-        folds.append(Fold(method, lessons[number::count]))
+        untaught = never_placed(kept)
+        folds.append(Fold(method, [it.without(untaught) for it in lessons[number::count]]))
+    if np.isnan([lesson.points_px for fold in folds for lesson in fold.held]).all():
+        raise InputError("too few labels to check a model: place the same points in each picture")
     return folds
 
 
@@ -61,15 +66,16 @@ def generic_errors(core: Core, folds: list[Fold], twins: Indices) -> Floats:
 
 
 def describe(core: Core, labels: Labels, folds: list[Fold], twins: Indices) -> dict[str, Any]:
-    """The report, in plain numbers; each is a mean."""
+    """The report, in plain numbers; each is a mean. It omits a point that could not be checked."""
     faces = [(first_sight(core, method, it), it) for method, held in folds for it in held]
     errors = np.linalg.norm([it.misses_percent(face.points) for face, it in faces], axis=2)
     report: dict[str, Any] = {"left_out_error": _plain(np.nanmean(errors))}
     if (twins >= 0).all():
         report["generic_error"] = _plain(np.nanmean(generic_errors(core, folds, twins)))
-    point_errors, used = map(_plain, np.nanmean(errors, axis=0)), {it.source for _, it in faces}
+    by_point = zip(labels.scheme.names, masked_invalid(errors).mean(axis=0).tolist(), strict=True)
+    used = {lesson.source for _, lesson in faces}
     return report | {
-        "points": dict(zip(labels.scheme.names, point_errors, strict=True)),
+        "points": {name: _plain(error) for name, error in by_point if error is not None},
         "suspect_frames": _suspects(labels.scheme, faces, errors),
         "unused_frames": [frame.name for frame in labels.frames if frame not in used],
     }
@@ -79,7 +85,10 @@ def _suspects(
     scheme: PointScheme, faces: list[tuple[Face, Lesson]], errors: Floats
 ) -> list[dict[str, Any]]:
     """Frames with labels far from where the other frames say they should be; the worst first."""
-    usual = np.maximum(np.nanmedian(errors, axis=0), np.nanmedian(errors))
+    overall = np.nanmedian(errors)  # one more row, so that even an unchecked point has a median
+    usual = np.nanmedian(np.vstack([errors, np.full_like(errors[0], overall)]), axis=0).clip(
+        overall
+    )
     limits = np.maximum(_SUSPECT_PERCENT, _SUSPECT_MEDIANS * usual)
     suspects: list[dict[str, Any]] = []
     for (face, lesson), row in zip(faces, errors, strict=True):

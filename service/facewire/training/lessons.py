@@ -13,7 +13,7 @@ from facewire.tracking.model import Follower, Model
 from facewire.tracking.sighting import Sighting
 from facewire.tracking.track import FIND_DRIFT, settle
 from facewire.tracking.tracker import FOCAL_A_DIAGONAL, FRAME_MS, MAX_FACES, Tracker
-from facewire.types import Gray, Points, Progress, Shapes
+from facewire.types import Flags, Gray, Points, Progress, Shapes
 
 _FEWEST_FRAMES, _MOST_EXAMPLES = 10, 2400
 _ON_THE_FACE = 1.6  # in face units, from the middle of a face to the middle of its labels
@@ -33,12 +33,19 @@ class Lesson:
     def with_points(self, points_px: Points) -> "Lesson":
         return replace(self, points_px=points_px.astype(np.float32))
 
+    def without(self, unknown: Flags) -> "Lesson":
+        return self.with_points(np.where(unknown[:, None], np.nan, self.points_px))
+
 
 def upright(lessons: list[Lesson]) -> tuple[Shapes, Shapes]:
     """The labels and the core's points, on faces of unit size."""
     to_units = [(it.sighting.placement.inverse(), it) for it in lessons]
     labels = np.array([to_unit(it.points_px) for to_unit, it in to_units])
     return labels, np.array([to_unit(it.sighting.points_px) for to_unit, it in to_units])
+
+
+def never_placed(lessons: list[Lesson]) -> Flags:
+    return np.asarray(np.isnan([lesson.points_px[:, 0] for lesson in lessons]).all(axis=0))
 
 
 def example_count(lessons: list[Lesson], each: int) -> int:
@@ -68,7 +75,7 @@ def find_lessons(generic: Model, labels: Labels, progress: Progress) -> list[Les
         raise InputError(
             f"training needs at least 2 pictures with labels on a face; found {len(lessons)}"
         )
-    unplaced = np.isnan([lesson.points_px[:, 0] for lesson in lessons]).all(axis=0)
+    unplaced = never_placed(lessons)
     if unplaced.any():
         name = labels.scheme.names[unplaced.argmax()]
         raise InputError(f"the point {name!r} is placed on no face: place it, or remove it")

@@ -21,9 +21,9 @@ from facewire.types import Features, Floats, Indices, Points, Progress, Shapes
 SUPPORT_PIXELS = 80  # the paper's D_S
 ROTATION_DEG = 8.0  # σR
 ROUNDS = 3  # r
-GROWTH = Growth(trees=100, depth=5, rate=0.1, column_share=0.25, least_leaf=8, bins=16, threads=1)
-_ROTATIONS = 8  # N_R
-_EXAMPLES = 100  # of each frame
+GROWTH = Growth(trees=100, depth=5, rate=0.1, column_share=0.15, least_leaf=8, bins=16, threads=1)
+_ROTATIONS = 24  # N_R
+_EXAMPLES = 96  # of each frame
 _MOST_PARTNERS = 67  # so that the cost of large schemes grows with the points, not their square
 _LEASH = 0.15
 _LINEAR_PENALTY = (4 * PIXEL_ONE) ** 2  # as if each pixel had 4 grey levels of noise

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numpy.ma import masked_invalid
 
 from facewire.shapes.scheme import IBUG68, PointScheme
 from facewire.tracking.model import Core, Method
@@ -14,6 +15,7 @@ from facewire.types import Flags, Floats, Indices, Shapes
 
 _TRUSTS = np.linspace(0, 1, 11, dtype=np.float32)
 _POOLING = 2.0  # how much all the points say in the trust of one, against its own labels
+_CLEARLY_WORSE, _CLEARLY_BETTER = -1.0, 3.0  # in standard errors
 _SAME_POINT = 0.06  # in face units
 
 
@@ -31,8 +33,7 @@ def find_twins(scheme: PointScheme, lessons: list[Lesson]) -> Indices:
 def temper(core: Core, folds: list[Fold], twins: Indices) -> Callable[[Method], Method]:
     """Learn how far each point can trust its levels, and answer the way to apply that.
 
-    A point that does clearly worse than its twin on left-out frames yields to it. All that have
-    twins yield, unless they do better on the whole.
+    A point that is no better than its twin on left-out frames yields to it.
     """
 
     def tempered(method: Method, trust: Floats, yields: Flags) -> Method:
@@ -48,19 +49,23 @@ def temper(core: Core, folds: list[Fold], twins: Indices) -> Callable[[Method], 
 
     none, full = misses(0), misses(1)
     trust = _best_trust(none, full)
-    gains = generic_errors(core, folds, twins)
-    gains -= np.linalg.norm(none + trust[:, None] * (full - none), axis=2)
-    standard_errors = np.nanstd(gains, axis=0) / np.sqrt((~np.isnan(gains)).sum(axis=0))
-    worse = (np.nanmean(gains, axis=0) < -standard_errors) & (twins >= 0)
-    if np.nansum(gains[:, ~worse & (twins >= 0)]) <= 0:
-        worse = twins >= 0
-    return lambda method: tempered(method, trust, worse)
+    own = np.linalg.norm(none + trust[:, None] * (full - none), axis=2)
+    yields = ~_worth_keeping(generic_errors(core, folds, twins) - own, twins >= 0) & (twins >= 0)
+    return lambda method: tempered(method, trust, yields)
+
+
+def _worth_keeping(gains: Floats, compared: Flags) -> Flags:
+    """A few frames say little of one point, so it shares the fate of all unless it stands out."""
+    known = masked_invalid(gains)
+    standard_errors = known.std(axis=0) / np.sqrt(known.count(axis=0))
+    needed = _CLEARLY_WORSE if known.filled(0)[:, compared].sum() > 0 else _CLEARLY_BETTER
+    return np.asarray((known.mean(axis=0) > needed * standard_errors).filled(True))
 
 
 def _best_trust(none: Shapes, full: Shapes) -> Floats:
     """From the misses with no trust, and with all."""
     tried = (np.linalg.norm(none + trust * (full - none), axis=2) for trust in _TRUSTS)
-    errors = np.array([np.nanmean(each, axis=0) for each in tried])
+    errors = np.array([masked_invalid(each).mean(axis=0).filled(1) for each in tried])
     relative = errors / (errors.mean(axis=0) + 1e-9)
     costs = relative + _POOLING * relative.mean(axis=1, keepdims=True)
     return np.asarray(_TRUSTS[costs.argmin(axis=0)])
