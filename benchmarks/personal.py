@@ -190,7 +190,7 @@ def draw_curves(axes: Axes, title: str, errors: dict[str, list[float]]) -> None:
 
 
 def optimise(args: argparse.Namespace) -> None:
-    """The search sees enrol; the errors are on wide. The budget is CPU time, so load is no matter."""
+    """The search sees enrol, and the errors are on wide. The budget is in CPU seconds."""
     enrol, wide = case("enrol", args.heads[0]), case("wide", args.heads[0])
     labels, defaults = read_labels(picked(enrol, f"--scheme={args.scheme}")), DEFAULTS[args.recipe]
     sizes = "support", "offset", "noise"
