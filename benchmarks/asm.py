@@ -1,6 +1,6 @@
 """The bundled active shape model: what each part is worth, a long run, and its cost.
 
-python -m benchmarks.asm [parts] [long] [cost]
+python -m benchmarks.asm [cost] [parts] [long]
 
 The first run of `parts` also trains a model with one cluster, which takes a few minutes.
 """
@@ -115,12 +115,13 @@ def one_pass(tracker: Tracker, images: list[np.ndarray]) -> list[Result]:
 
 
 def cost() -> None:
+    """Run it first: memory that other measures have freed would hide the trackers' own."""
     ratio = speed.ratio(case("wide", HEADS[0]), "asm")
     show("cost", {"asm": ratio | {"tracker_mib": speed.tracker_mib("asm")}})
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (parts, long, cost)}
+    measures = {measure.__name__: measure for measure in (cost, parts, long)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("measures", nargs="*", default=list(measures))
     for chosen in parser.parse_args().measures:
