@@ -154,10 +154,8 @@ class _Reader:
         options = get_args(hint) if isinstance(hint, UnionType) else (hint,)
         if stored is None and type(None) in options:
             return None
-        if is_dataclass(options[0]):
-            kind = {option.__name__: option for option in options if is_dataclass(option)}[
-                stored["kind"]
-            ]
+        if hasattr(options[0], "__dataclass_fields__"):
+            kind = {option.__name__: option for option in options}[stored["kind"]]
             hints = get_type_hints(kind)
             return kind(*(self.decode(stored[f.name], hints[f.name]) for f in fields(kind)))
         if get_origin(hint) is tuple:

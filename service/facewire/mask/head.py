@@ -30,10 +30,11 @@ class Camera(NamedTuple):
 class Head:
     def __init__(self, mask: Mask) -> None:
         self._mask, channels = mask, len(mask.channels)
+        self._rest_mm = mask.rest_mm.copy()  # writable, as a person's is: one compile serves both
         self._channel_modes_mm = mask.modes_mm[:channels]
         self._traits = np.zeros(len(mask.modes_mm) - channels)
         self._trait_information = np.eye(len(self._traits))
-        self._neutral_mm = deform(mask.rest_mm, mask.modes_mm[channels:], self._traits)
+        self._neutral_mm = deform(self._rest_mm, mask.modes_mm[channels:], self._traits)
         self._lessons: Counter[tuple[int, int]] = Counter()
         self._since_lesson_s = 0.0
         self._resting = RestingFace(mask)
@@ -126,13 +127,13 @@ class Head:
             trust * np.float32(_LESSON_TRUST),
         )
         system = relax(
-            mask.rest_mm, mask.modes_mm, self._pose, weights, expected, joint, rays, trust
+            self._rest_mm, mask.modes_mm, self._pose, weights, expected, joint, rays, trust
         )
         # With the dynamic unknowns eliminated, what is left is all that is known of the traits.
         upper = system[dynamic:, dynamic:-1]
         self._trait_information = upper.T @ (upper / upper.diagonal()[:, None])
         self._traits = weights[len(self._readings) :]
-        self._neutral_mm = deform(mask.rest_mm, mask.modes_mm[len(self._readings) :], self._traits)
+        self._neutral_mm = deform(self._rest_mm, mask.modes_mm[len(self._readings) :], self._traits)
 
 
 @kernel

@@ -26,7 +26,8 @@ def warm_up(model: Model) -> None:
     follower = model.method.follower(model.core)
     start_px = Similarity(_SIDE_PX / 4 + 0j, middle)(model.core.proposer.shapes[FRONTAL].copy())
     if sighting := follower.locate(frame, start_px):
-        track = Track(1, follower, sighting, smoothing=True)
+        shown = np.ones_like(sighting.clear)  # or the mask would not study the face
+        track = Track(1, follower, sighting._replace(clear=shown, facing=shown), smoothing=True)
         for _ in range(2):
             track.report(frame)
             track.follow(frame)

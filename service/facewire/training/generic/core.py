@@ -20,7 +20,7 @@ from facewire.training.generic.examples import (
     photo_stills,
     upright,
 )
-from facewire.training.generic.grimaces import grimace
+from facewire.training.generic.grimaces import MOST_YAW_DEG, grimace
 from facewire.training.generic.heads import Heads, read_heads
 from facewire.training.generic.judge import add_confidence
 from facewire.training.generic.levels import Plan, fit_level
@@ -37,7 +37,7 @@ SITTINGS = 4300
 PHOTO_EXAMPLES, RENDER_EXAMPLES = 4, 2  # from each
 SCENES = 10_000
 PLANS = (
-    Plan(sampled=18, cell_px=12.0, rank=20, penalty=3),
+    Plan(sampled=18, cell_px=12.0, rank=20, penalty=3, focus=2),
     Plan(sampled=28, cell_px=7.5, rank=32, penalty=5),
     Plan(sampled=42, cell_px=5.0, rank=48, penalty=10),
     Plan(sampled=68, cell_px=3.5, rank=72, penalty=20, growth=Growth(8, 4, 0.4, 0.6, 100)),
@@ -64,8 +64,9 @@ def gather_material(rng: Generator, data: Path) -> Material:
     sittings = in_threads(rng, lambda own, n: studio.sitting(own, n, n % 5 < 2), range(SITTINGS))
     renders = [still for sitting in sittings for still in sitting]
     compass = fit_compass(rng, renders)
+    frontal = [photo for photo in photos[::3] if abs(photo.yaw_deg) < MOST_YAW_DEG]
     framed = photo_stills(
-        rng, compass, renders, photos + in_threads(rng, grimace, photos[::3]), backdrops
+        rng, compass, renders, photos + in_threads(rng, grimace, frontal), backdrops
     )
     return Material(heads, photos, held_out, backdrops, compass, renders, framed)
 

@@ -20,6 +20,7 @@ BORDERS_DEG = (18.0, 42.0, 66.0)
 _CLEAR_PX = 3.0  # how many pixels of error weigh as much as a wrong "clear"
 _OUTPUT_GAINS = np.array((1, 1, _CLEAR_PX), np.float32)
 _FACING_RANK = 10
+_PHOTO_WEIGHT = 1.7  # users have real faces
 _NOISE = 0.3  # of another example's error: levels do worse on new faces than on their own
 
 
@@ -29,6 +30,7 @@ class Plan:
     cell_px: float
     rank: int
     penalty: float
+    focus: float = 4.0  # how sharply examples that are still far off lose their weight
     growth: Growth | None = None
 
 
@@ -48,7 +50,8 @@ def fit_level(
     targets = _targets(examples)
     # The few starts that are far off would otherwise take most of a fine level's effort.
     sizes = np.linalg.norm(targets[..., :2], axis=2).mean(axis=1)
-    weights = 1 / (1 + (sizes / (2 * np.median(sizes))) ** 2)
+    weights = 1 / (1 + (sizes / (2 * np.median(sizes))) ** plan.focus)
+    weights[examples.sitters < 0] *= _PHOTO_WEIGHT
     wanted, blocks = (targets * _OUTPUT_GAINS).reshape(count, -1), [(targets[0].size, plan.rank)]
     if last:
         facing, expression = np.hsplit(examples.true_cues, [point_count])
