@@ -23,7 +23,8 @@ class Settings(BaseSettings):
     database_url: str | None = None
     workers: int = Field(default=1, ge=1)
     job_worker: bool = True
-    max_streams: int = Field(default=100, ge=1)  # for each of `workers`
+    # For each of `workers`: what one core tracks at 30 frames a second, with no frame dropped.
+    max_streams: int = Field(default=40, ge=1)
     idle_s: float = Field(default=60, gt=0, le=86_400)
     token: SecretStr | None = None
     allowed_hosts: Names = Field(default_factory=list, validate_default=False)
