@@ -1,4 +1,7 @@
-"""The error that users are meant to read."""
+"""The errors that users are meant to read."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 
 class InputError(ValueError):
@@ -19,3 +22,10 @@ class BusyError(InputError):
 
 class UnavailableError(ConnectionError):
     """Something that the service relies on is out of order; the message says what."""
+
+
+def first_cause(errors: Sequence[Mapping[str, Any]]) -> str:
+    """The first of pydantic's errors, in one line and without the value, which may be a secret."""
+    place = ".".join(map(str, errors[0]["loc"]))
+    cause: str = errors[0]["msg"]
+    return f"{place}: {cause}" if place else cause

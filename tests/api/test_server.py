@@ -96,3 +96,11 @@ def test_bad_settings_stop_it_with_one_line(run_facewire, tmp_path, flags, cause
     with socket.create_server(("127.0.0.1", 0)) as taken:
         run = run_facewire("serve", "--data", tmp_path, "--port", taken.getsockname()[1], *flags)
     assert run.returncode != 0 and cause in run.stderr and run.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("command", [("serve", "--port", 0, "--workers", 2), ("worker",)], ids=str)
+@pytest.mark.parametrize(("name", "cause"), [("DATABASE_URL", "URL"), ("LOG_LEVEL", "log_level")])
+def test_a_bad_variable_is_named(run_facewire, monkeypatch, tmp_path, command, name, cause):
+    monkeypatch.setenv(f"FACEWIRE_{name}", "nonsense")
+    run = run_facewire(*command, "--data", tmp_path)
+    assert run.returncode != 0 and cause in run.stderr and run.stderr.count("\n") == 1

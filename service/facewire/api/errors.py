@@ -1,9 +1,8 @@
 """Every refusal as JSON: a code for programs, and a message that names the cause."""
 
 import errno
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
@@ -14,7 +13,14 @@ from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
 from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
-from facewire.errors import BusyError, InputError, NotFoundError, TooLargeError, UnavailableError
+from facewire.errors import (
+    BusyError,
+    InputError,
+    NotFoundError,
+    TooLargeError,
+    UnavailableError,
+    first_cause,
+)
 
 _STATUSES: dict[type, int] = {NotFoundError: 404, TooLargeError: 413, BusyError: 429}
 # Python renames some statuses from one version to the next; our codes must not change with it.
@@ -31,13 +37,6 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None)
     return JSONResponse({"code": code, "message": message}, status, headers)
 
 
-def describe(errors: Sequence[Mapping[str, Any]]) -> str:
-    """The first of pydantic's errors, in one line and without the value, which may be a secret."""
-    place = ".".join(map(str, errors[0]["loc"]))
-    cause: str = errors[0]["msg"]
-    return f"{place}: {cause}" if place else cause
-
-
 def body_too_large(scope: Scope) -> JSONResponse:
     return refusal(413, f"the body is over the limit of {scope[MAX_BODY_SIZE_SCOPE_KEY]:,} bytes")
 
@@ -51,7 +50,7 @@ async def answer_error(request: Request, error: Exception) -> JSONResponse:
         case HTTPException():
             return refusal(error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            return refusal(422, describe(error.errors()))
+            return refusal(422, first_cause(error.errors()))
         case InputError():
             return refusal(_STATUSES.get(type(error), 422), str(error))
         case UnavailableError():

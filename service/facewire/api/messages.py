@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from facewire.api.errors import describe
-from facewire.errors import InputError
+from facewire.errors import InputError, first_cause
 from facewire.formats.picture import Picture, check_size, open_picture
 from facewire.tracking.crop import Crop
 from facewire.tracking.tracker import MAX_FACES
@@ -92,7 +91,7 @@ def read_command(text: str) -> Command:
     try:
         return _COMMAND.validate_json(text)
     except ValidationError as error:
-        raise InputError(describe(error.errors())) from None
+        raise InputError(first_cause(error.errors())) from None
 
 
 def read_frame(message: bytes) -> SentFrame:
@@ -111,7 +110,7 @@ def _split(message: bytes) -> tuple[_Header, bytes]:
     try:
         return _Header.model_validate_json(message[:end]), message[end + 1 :]
     except ValidationError as error:
-        raise InputError(describe(error.errors())) from None
+        raise InputError(first_cause(error.errors())) from None
 
 
 def _raw(body: bytes, width: int, height: int) -> Gray:

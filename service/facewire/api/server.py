@@ -21,6 +21,7 @@ from facewire.api.messages import MAX_MESSAGE_BYTES
 from facewire.api.protocols import Http, WebSocket
 from facewire.api.settings import Settings
 from facewire.errors import InputError
+from facewire.jobs.client import Jobs
 from facewire.jobs.process import supervised_worker
 from facewire.logs import log_as_json
 from facewire.store.folder import DataFolder
@@ -31,7 +32,6 @@ log = logging.getLogger(__name__)
 def run_server(settings: Settings) -> None:
     """Until SIGTERM or Ctrl+C. What can be wrong with the settings is found before the start."""
     _check(settings)
-    DataFolder(settings.data)
     log_as_json(settings.log_level)
     # uvicorn raises the signal again once it has stopped; the cleaning up below must still happen.
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -111,6 +111,7 @@ def _check(settings: Settings) -> None:
             context.load_cert_chain(settings.tls_cert or "", settings.tls_key)
         except OSError:
             raise InputError("--tls-cert and --tls-key must be a pair of PEM files") from None
+    Jobs(DataFolder(settings.data), settings.database_url)  # refuses a bad folder or URL
 
 
 def _is_loopback(host: str) -> bool:

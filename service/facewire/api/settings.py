@@ -1,10 +1,12 @@
 """What an operator can set, by flag or by FACEWIRE_* variable."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, FilePath, SecretStr
+from pydantic import BeforeValidator, Field, FilePath, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from facewire.errors import InputError, first_cause
 
 
 def _split(names: str) -> list[str]:
@@ -32,3 +34,11 @@ class Settings(BaseSettings):
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+
+def read_settings(**flags: Any) -> Settings:
+    """A flag that is not None wins over its variable."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        raise InputError(first_cause(error.errors())) from None

@@ -9,7 +9,6 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 from pydantic import SecretStr, ValidationError
 
 from facewire.api import metrics
-from facewire.api.errors import describe
 from facewire.api.messages import (
     MAX_FRAME_PIXELS,
     MAX_MESSAGE_BYTES,
@@ -21,7 +20,7 @@ from facewire.api.service import Service
 from facewire.api.settings import Settings
 from facewire.api.stream import Stream, error_text
 from facewire.api.tokens import bearer_token, may_stream
-from facewire.errors import BusyError, InputError, NotFoundError
+from facewire.errors import BusyError, InputError, NotFoundError, first_cause
 from facewire.tracking.model import Model
 from facewire.tracking.tracker import MAX_FACES
 
@@ -47,7 +46,7 @@ async def track(socket: WebSocket) -> None:
             with service.streams.place(), metrics.STREAMS.track_inprogress():
                 await _run(socket, service, options, settings.idle_s)
         except ValidationError as error:
-            await _close(socket, "bad_option", describe(error.errors()))
+            await _close(socket, "bad_option", first_cause(error.errors()))
         except InputError as error:
             codes: dict[type, str] = {BusyError: "busy", NotFoundError: "not_found"}
             await _close(socket, codes.get(type(error), "bad_option"), str(error))

@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from facewire.errors import InputError
-
 
 def serve(
     context: Context,
@@ -28,15 +26,7 @@ def serve(
     Each option is also a variable, such as FACEWIRE_PORT. Secrets are variables only:
     FACEWIRE_TOKEN, which any host beyond loopback needs, and FACEWIRE_DATABASE_URL.
     """
-    from pydantic import ValidationError
-
-    from facewire.api.errors import describe
     from facewire.api.server import run_server
-    from facewire.api.settings import Settings
+    from facewire.api.settings import read_settings
 
-    given = {name: value for name, value in context.params.items() if value is not None}
-    try:
-        settings = Settings(**given)
-    except ValidationError as error:
-        raise InputError(describe(error.errors())) from None
-    run_server(settings)
+    run_server(read_settings(**context.params))

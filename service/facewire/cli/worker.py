@@ -26,12 +26,12 @@ def worker(
     if tethered:
         exit_with_supervisor()
 
-    from facewire.api.settings import Settings
+    from facewire.api.settings import read_settings
     from facewire.jobs.client import Jobs
     from facewire.jobs.worker import work
     from facewire.logs import log_as_json
     from facewire.store.folder import DataFolder
 
-    settings = Settings()
+    settings = read_settings(data=data)
     log_as_json(settings.log_level)
-    work(Jobs(DataFolder(data or settings.data), settings.database_url))
+    work(Jobs(DataFolder(settings.data), settings.database_url))

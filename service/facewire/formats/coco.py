@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from pydantic import BaseModel, ValidationError
 
-from facewire.errors import InputError
+from facewire.errors import InputError, first_cause
 from facewire.formats.annotations import Annotation, LabelFile, Mark, bounding_box, numbered
 from facewire.shapes.scheme import PointScheme
 
@@ -54,8 +54,7 @@ def read(data: bytes, file_name: str) -> LabelFile | None:
             return None
         file = _File.model_validate(document)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise InputError(first_cause(error.errors())) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"not readable as JSON: {error}") from None
     images = {image.id: image for image in file.images}
