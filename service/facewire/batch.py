@@ -1,20 +1,22 @@
 """Track a whole file into result files; the command line and the track job both run this."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from facewire.errors import InputError
-from facewire.formats.jsonl import jsonl_writer
+from facewire.formats.jsonl import Write, jsonl_writer
 from facewire.formats.openface import openface_writer
 from facewire.formats.overlay import overlay_writer
 from facewire.formats.pictures import is_picture, read_pictures
 from facewire.formats.video import read_frames
 from facewire.tracker import Tracker
+from facewire.tracking.model import Model
 from facewire.types import Progress
 
+Writer = Callable[[Path, Model], AbstractContextManager[Write]]
 WRITERS = {".jsonl": jsonl_writer, ".csv": openface_writer, ".mp4": overlay_writer}
 
 
@@ -30,9 +32,7 @@ def track_file(
 
     If the source turns out to be damaged, the results so far are kept, and InputError is raised.
     """
-    for out in outs:
-        _check_out(out, source)
-    writers = [(WRITERS[out.suffix.lower()], out) for out in outs]
+    writers = [(_writer_for(out), out) for out in outs]
     colour = any(writer is overlay_writer for writer, _ in writers)
     read = read_pictures if source.is_dir() or is_picture(source) else read_frames
     frames = read(source, colour, progress)
@@ -52,8 +52,7 @@ def track_file(
     return Counts(count, with_face)
 
 
-def _check_out(out: Path, source: Path) -> None:
+def _writer_for(out: Path) -> Writer:
     if out.suffix.lower() not in WRITERS:
         raise InputError(f"expected an output that ends in {', '.join(WRITERS)}; got {out.name}")
-    if out.exists() and out.samefile(source):
-        raise InputError(f"{out} is the input, and would be overwritten")
+    return WRITERS[out.suffix.lower()]

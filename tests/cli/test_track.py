@@ -63,6 +63,8 @@ def test_a_cut_video_keeps_its_results_and_fails(run_facewire, clip, tmp_path):
         ("missing.mp4 --out old.csv", "missing.mp4"),
         ("junk.mp4 --out old.csv", "not a video"),
         ("junk.mp4 --out junk.mp4", "overwritten"),
+        ("junk.mp4 --out new.csv --out ./new.csv", "twice"),
+        ("junk.mp4 --out old.csv --out no/new.jsonl", "no folder"),
         ("junk.mp4 --out old.txt", ".jsonl"),
         ("junk.mp4 --out old.csv --max-faces 0", "max_faces"),
         ("junk.mp4 --out old.csv --model nobody", "nobody"),

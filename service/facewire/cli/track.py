@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from facewire.cli.outputs import check_outputs
 from facewire.cli.progress import progress_bar
 from facewire.cli.tracking import FocalPx, MaxFaces, ModelName, Smoothing, start_tracker
 
@@ -25,6 +26,7 @@ def track(
     """Track the faces in a video or in pictures."""
     from facewire.batch import track_file
 
+    check_outputs(out, [source])
     tracker = start_tracker(model, max_faces, smoothing, focal_px)
     with progress_bar() as progress:
         frames, with_face = track_file(source, out, tracker, progress)

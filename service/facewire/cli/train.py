@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from facewire.cli.outputs import check_outputs
 from facewire.cli.progress import progress_bar
 from facewire.errors import InputError
 from facewire.training import Recipe, TunableRecipe
@@ -35,7 +36,7 @@ def train(
     """Train a tracker for one person from labelled frames."""
     from facewire.formats.label_sets import read_labels
 
-    _check_outputs((out, report), (labels, video))
+    check_outputs((out, report), (labels, video))
     with progress_bar() as progress:
         frames = read_labels(labels)
         from facewire.training import recipes  # slow to load, so after the labels have passed
@@ -56,7 +57,7 @@ def optimise(
     """Tune a recipe to one person by genetic search, then train with the best genes."""
     from facewire.formats.label_sets import read_labels
 
-    _check_outputs((out, report), (labels, video))
+    check_outputs((out, report), (labels, video))
     if not budget_s > 0:
         raise InputError(f"expected a budget above 0 seconds, got {budget_s}")
     with progress_bar() as progress:
@@ -85,17 +86,6 @@ def optimise(
         model = recipes.train(frames, recipe, video, seed, found["best_genome"], progress)
     _save(model, out, model.card["report"] | found, report)
     print(f"The search took the cost from {found['start_cost']:.4f} to {found['best_cost']:.4f}.")
-
-
-def _check_outputs(outputs: tuple[Path | None, ...], inputs: tuple[Path | None, ...]) -> None:
-    """Before the work, not after it."""
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if not path.parent.is_dir():
-            raise InputError(f"there is no folder {path.parent} to write {path.name} in")
-        if path.resolve() in taken:
-            raise InputError(f"{path} is given twice, and would be overwritten")
-        taken.add(path.resolve())
 
 
 def _save(model: "Model", out: Path, report: dict[str, Any], report_path: Path | None) -> None:
