@@ -13,3 +13,8 @@ def test_the_pages_load_nothing_from_other_sites(http):
 def test_static_files_stay_inside_their_folder(http):
     answer = http.get("/static/%2e%2e/%2e%2e/pyproject.toml")
     assert (answer.status_code, answer.json()["code"]) == (404, "not_found")
+
+
+def test_a_json_body_is_limited(http):
+    answer = http.post("/v1/jobs", json={"kind": "train", "dataset": "x" * 2**20})
+    assert answer.status_code == 413 and "1,048,576 bytes" in answer.json()["message"]

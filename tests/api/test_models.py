@@ -11,7 +11,6 @@ def test_a_model_is_downloaded_uploaded_and_deleted(http):
     assert len(card["points"]) == 68 and card in http.get("/v1/models").json()
     assert http.put(f"{url}/file", content=file[:-99]).status_code == 422
     assert http.get(f"{url}/file").content == file
-    assert {len(triangle) for triangle in http.get(f"{url}/mask").json()["triangles"]} == {3}
     assert http.delete(url).status_code == 204
     assert http.get(url).status_code == http.delete(url).status_code == 404
 

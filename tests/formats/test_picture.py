@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facewire.errors import InputError, TooLargeError
-from facewire.formats.picture import decode_picture
+from facewire.formats.picture import decode_picture, open_picture
 
 RAMP = np.add.outer(np.arange(40), 3 * np.arange(60)).astype(np.uint8)
 
@@ -48,7 +48,7 @@ def test_a_picture_that_is_cut_short_is_refused(data):
 @each_kind
 def test_the_size_is_checked(data):
     with pytest.raises(TooLargeError, match="60 × 40"):
-        decode_picture(data, max_pixels=2399)
+        open_picture(data, max_pixels=2399)
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
@@ -72,5 +72,5 @@ def test_pictures_made_to_be_slow_are_refused():
 @given(st.sampled_from(KINDS), st.integers(0, 200), st.integers(0, 4), st.binary(max_size=4))
 def test_damage_is_read_or_refused_by_name(data, start, length, junk):
     with suppress(InputError):
-        image = decode_picture(data[:start] + junk + data[start + length :], max_pixels=10_000)
+        image = open_picture(data[:start] + junk + data[start + length :], 10_000).decode()
         assert 0 < image.size <= 10_000

@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from facewire.api import data, errors, landmarks, metrics, tokens, track
+from facewire.api import datasets, errors, jobs, landmarks, metrics, models, tokens, track
 from facewire.api.guard import Guard
 from facewire.api.responses import Finisher
 from facewire.api.service import Service
@@ -42,12 +42,12 @@ async def check_health(request: Request) -> dict[str, str]:
 
 def create_app(settings: Settings) -> FastAPI:
     folder = DataFolder(settings.data)
-    jobs = Jobs(folder, settings.database_url)
+    job_client = Jobs(folder, settings.database_url)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.service = Service(folder, settings.max_streams)
-        with closing(jobs):
+        with closing(job_client):
             yield
 
     app = FastAPIOffline(  # FastAPI's own /docs would load its scripts from another site
@@ -61,10 +61,10 @@ def create_app(settings: Settings) -> FastAPI:
         responses={"4XX": {"model": errors.Problem, "description": "Refused"}},
         telemetry={"auto_configure": False},
     )
-    app.state.settings = settings
-    for routes in (track.router, landmarks.router, tokens.router, router, metrics.router):
-        app.include_router(routes)
-    data.mount(app, jobs)
+    app.state.settings, app.state.jobs = settings, job_client
+    for module in (track, landmarks, tokens, models, datasets, jobs, metrics):
+        app.include_router(module.router)
+    app.include_router(router)
     app.mount("/static", StaticFiles(directory=WEB_FOLDER))
     return app
 

@@ -15,8 +15,6 @@ from starlette.types import Scope
 from facewire.jobs.client import Jobs
 from facewire.store.folder import DataFolder
 
-MAX_JSON_BYTES = 2**20
-
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 FILE_BODY = {"requestBody": {"required": True, "content": _BYTES}}
 FILE_ANSWER: dict[int | str, dict[str, Any]] = {200: {"content": {"*/*": {}}}}
@@ -33,9 +31,7 @@ class _NamedRoute(APIRoute):
 
 
 def data_router(name: str) -> APIRouter:
-    return APIRouter(
-        prefix=f"/v1/{name}", tags=[name], route_class=_NamedRoute, max_body_size=MAX_JSON_BYTES
-    )
+    return APIRouter(prefix=f"/v1/{name}", tags=[name], route_class=_NamedRoute)
 
 
 async def _jobs(request: Request) -> Jobs:

@@ -34,9 +34,3 @@ def download_model(name: str, folder: Folder) -> Response:
 def upload_model(name: str, file: Upload, folder: Folder) -> dict[str, Any]:
     folder.models.upload(name, file.read_bytes())
     return folder.models.describe(name)
-
-
-@router.get("/{name}/mask")
-def get_mask(name: str, folder: Folder) -> dict[str, list[list[int]]]:
-    """Triangles, as indices into a face's `mask`."""
-    return {"triangles": folder.models.load(name).mask_triangles.tolist()}

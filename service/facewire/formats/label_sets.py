@@ -42,7 +42,7 @@ FORMATS: dict[str, LabelFormat] = {"pts": pts, "imglab": imglab, "cvat": cvat, "
 
 
 @dataclass(frozen=True)
-class Picture:
+class LabelledPicture:
     annotation: Annotation  # checked against the picture, and named as it is
     data: bytes
     image: Gray
@@ -60,7 +60,7 @@ def read_labels(path: Path) -> Labels:
     return _as_labels(*read_bundle(Folder(top), [file.relative_to(top).as_posix()]))
 
 
-def _as_labels(scheme: PointScheme, pictures: Iterable[Picture]) -> Labels:
+def _as_labels(scheme: PointScheme, pictures: Iterable[LabelledPicture]) -> Labels:
     return Labels(scheme, tuple(labelled_frame(scheme, p.annotation, p.image) for p in pictures))
 
 
@@ -84,7 +84,7 @@ def check_limits(frame_count: int, total_pixels: int = 0) -> None:
 
 def read_bundle(
     bundle: Bundle, label_files: Sequence[str] = ()
-) -> tuple[PointScheme, Iterator[Picture]]:
+) -> tuple[PointScheme, Iterator[LabelledPicture]]:
     """The pictures come in name order, and are read one at a time as they are asked for."""
     scheme, first_file = None, ""
     found: dict[str, tuple[str, Annotation]] = {}
@@ -118,7 +118,9 @@ def _read_label_files(bundle: Bundle, names: Iterable[str]) -> Iterator[tuple[st
                     break
 
 
-def _read_pictures(bundle: Bundle, found: dict[str, tuple[str, Annotation]]) -> Iterator[Picture]:
+def _read_pictures(
+    bundle: Bundle, found: dict[str, tuple[str, Annotation]]
+) -> Iterator[LabelledPicture]:
     common = posixpath.commonprefix(list(found)).rfind("/") + 1
     total_pixels = 0
     for name, (file, annotation) in sorted(found.items()):
@@ -132,7 +134,9 @@ def _read_pictures(bundle: Bundle, found: dict[str, tuple[str, Annotation]]) -> 
         height, width = image.shape
         with _blaming(file):
             _check_fit(annotation, name, width, height)
-        yield Picture(replace(annotation, picture=name[common:], size=(width, height)), data, image)
+        yield LabelledPicture(
+            replace(annotation, picture=name[common:], size=(width, height)), data, image
+        )
 
 
 def _check_fit(annotation: Annotation, name: str, width: int, height: int) -> None:

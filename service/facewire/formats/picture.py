@@ -53,7 +53,7 @@ class Picture:
         raise InputError("the picture is damaged or cut short")
 
 
-def check_size(width: int, height: int, max_pixels: int = MAX_PIXELS) -> None:
+def check_size(width: int, height: int, max_pixels: int) -> None:
     if width * height > max_pixels:
         raise TooLargeError(f"{width} × {height} is more than the limit of {max_pixels:,} pixels")
 
@@ -80,5 +80,5 @@ def _stated_size(data: bytes) -> tuple[int, int]:
     raise InputError("expected a JPEG, PNG, WebP or BMP picture")
 
 
-def decode_picture(data: bytes, colour: bool = False, max_pixels: int = MAX_PIXELS) -> Image:
-    return open_picture(data, max_pixels).decode(colour)
+def decode_picture(data: bytes, colour: bool = False) -> Image:
+    return open_picture(data).decode(colour)

@@ -6,8 +6,6 @@ from facewire.store.datasets import DatasetStore
 from facewire.store.disk import Disk
 from facewire.store.models import ModelStore
 
-DEFAULT_PATH = Path("facewire-data")
-
 
 class DataFolder:
     def __init__(self, path: Path) -> None:
