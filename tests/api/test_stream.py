@@ -97,6 +97,13 @@ def test_commands_act_between_frames(server, jpeg):
     assert result["frame"] == 12 and max(result["faces"][0]["expression"].values()) < 0.15
 
 
+def test_the_clock_runs_on_through_a_reset(server, jpeg):
+    with stream(server) as socket:
+        ask(socket, with_header(jpeg, time_ms=1000))
+        socket.send('{"type": "reset"}')
+        assert ask(socket, jpeg)["time_ms"] == pytest.approx(1000 + 1000 / 30)
+
+
 def test_bad_messages_are_named_and_the_stream_goes_on(server, jpeg):
     crop = {"x": 0, "y": 0, "width": 100, "height": 100, "scale": 1}
     frames = [

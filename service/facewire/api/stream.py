@@ -17,6 +17,7 @@ from facewire.formats.picture import Picture
 from facewire.tracker import Tracker
 from facewire.tracking.crop import Crop
 from facewire.tracking.result import Result
+from facewire.tracking.tracker import FRAME_MS
 from facewire.types import Gray
 
 _SHRINK_SLACK = 1.15  # crops have this much detail to spare
@@ -36,6 +37,7 @@ class Stream:
         self._opened_s = self._active_s = time.perf_counter()
         self._wanted: Crop | None = None  # None while a face is sought
         self._size = (0, 0)  # of the last whole frame
+        self._last_ms = -FRAME_MS  # the tracker's own clock starts again at a reset
         self._reported_drops = 0
         self.frames = self.drops = 0
 
@@ -87,8 +89,8 @@ class Stream:
         drops = self.drops  # any that come while this frame is tracked are later frames
         try:
             frame = read_frame(arrival.data)
-            if frame.time_ms is None and self._options.mode == "live":
-                frame.time_ms = round(1000 * (arrival.at_s - self._opened_s), 3)
+            if frame.time_ms is None:
+                frame.time_ms = self._time_of(arrival)
             # Following a face costs little more than handing it to a thread, so that is done here.
             if self._wanted and frame.is_light:
                 result = self._track(frame)
@@ -98,12 +100,17 @@ class Stream:
             metrics.REFUSED.inc()
             code = "too_large" if isinstance(error, TooLargeError) else "bad_frame"
             return error_text(code, str(error), arrival.frame)
-        result.frame = arrival.frame
+        result.frame, self._last_ms = arrival.frame, result.time_ms
         dropped, self._reported_drops = drops - self._reported_drops, drops
         line = result.to_json(self._options.mask, dropped=dropped, crop=self._wanted)
         metrics.TRACKED.inc()
         metrics.DELAY.observe(time.perf_counter() - arrival.at_s)
         return line.decode()
+
+    def _time_of(self, arrival: Arrival) -> float:
+        if self._options.mode == "live":
+            return round(1000 * (arrival.at_s - self._opened_s), 3)
+        return self._last_ms + FRAME_MS
 
     def _track(self, frame: SentFrame) -> Result:
         image, crop = self._decode(frame)
