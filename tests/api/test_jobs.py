@@ -10,6 +10,7 @@ from facewire.jobs.requests import Track
 from facewire.store.folder import DataFolder
 from tests.labelling import await_job, label_video, noise_labels, run_job, start_job, zipped
 from tests.serving import free_port, serving, wait_until
+from tests.videos import write_video
 
 
 def test_a_video_is_tracked_into_both_formats(http, server, clip):
@@ -23,6 +24,15 @@ def test_a_video_is_tracked_into_both_formats(http, server, clip):
     assert http.post(f"{url}/cancel").json() == job and job in http.get("/v1/jobs").json()
     assert http.delete(url).status_code == 204
     assert http.get(url).status_code == 404 and not list(server.data.glob(f"results/{job['id']}"))
+
+
+def test_a_cut_video_fails_its_job_and_keeps_the_results(http, portrait, tmp_path):
+    video = write_video(tmp_path / "a.mkv", [portrait] * 40, "mjpeg", "yuvj420p").read_bytes()
+    http.put("/v1/datasets/cut/video", content=video[: len(video) * 3 // 4]).raise_for_status()
+    url = start_job(http, kind="track", dataset="cut")
+    job = await_job(http, url)
+    count = len(http.get(f"{url}/results.jsonl").raise_for_status().text.splitlines())
+    assert job["state"] == "failed" and f"cut short: {count} frames" in job["error"]
 
 
 def test_a_running_search_is_cancelled_and_frees_the_worker(http, server, clip):

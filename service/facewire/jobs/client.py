@@ -95,9 +95,10 @@ class Jobs:
 
     def result(self, job_id: str, suffix: str) -> Path:
         job = self.get(job_id)
-        if (job.kind, job.state) != ("track", "done"):
-            raise NotFoundError(f"only a track job that is done has results; this is {job.state}")
-        return self.results / job.id / f"results.{suffix}"
+        file = self.results / job.id / f"results.{suffix}"
+        if job.state not in ("done", "failed") or not file.exists():
+            raise NotFoundError(f"this {job.kind} job ({job.state}) has no results")
+        return file
 
     def cancel(self, job_id: str) -> Job:
         if self.get(job_id).state in ("queued", "running"):

@@ -1,12 +1,13 @@
 """The work of each job on a copy of its dataset. Any of it may be cut short and run again."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
 import cv2
 
 from facewire.batch import track_file
+from facewire.errors import InputError
 from facewire.formats.annotations import Annotation, Mark
 from facewire.formats.video import read_frames
 from facewire.jobs.requests import Optimise, Report, Suggest, Track, Train
@@ -52,12 +53,20 @@ def track(
     tracker = Tracker(model, request.max_faces, request.smoothing, request.focal_px)
     with folder.disk.scratch() as scratch:
         files = [scratch / "results.jsonl", scratch / "results.csv"]
-        counts = track_file(dataset.video, files, tracker, progress)
-        results.mkdir(exist_ok=True)
-        flush(results.parent)
-        for file in files:
-            publish(file, results / file.name)
+        try:
+            counts = track_file(dataset.video, files, tracker, progress)
+        except InputError:  # a video that is cut short fails the job, but keeps its results so far
+            _keep(filter(Path.exists, files), results)
+            raise
+        _keep(files, results)
     return {"frames": counts.frames, "frames_with_face": counts.frames_with_face}
+
+
+def _keep(files: Iterable[Path], results: Path) -> None:
+    results.mkdir(exist_ok=True)
+    flush(results.parent)
+    for file in files:
+        publish(file, results / file.name)
 
 
 def train(

@@ -152,7 +152,7 @@ function jobItem(job) {
     dateStyle: "medium",
     timeStyle: "short",
   });
-  const results = kind === "track" && state === "done" ? ["jsonl", "csv"] : [];
+  const results = kind === "track" && ["done", "failed"].includes(state) ? ["jsonl", "csv"] : [];
   return item(
     [`${kind} · ${dataset}`, h("span", { class: `badge ${state}` }, state)],
     [started, model && `model ${model}`, error],
