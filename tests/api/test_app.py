@@ -18,3 +18,10 @@ def test_static_files_stay_inside_their_folder(http):
 def test_a_json_body_is_limited(http):
     answer = http.post("/v1/jobs", json={"kind": "train", "dataset": "x" * 2**20})
     assert answer.status_code == 413 and "1,048,576 bytes" in answer.json()["message"]
+
+
+def test_json_needs_no_content_type_and_a_wrong_one_is_named(http):
+    body, form = '{"kind": "track", "dataset": "nobody"}', "application/x-www-form-urlencoded"
+    assert "no dataset" in http.post("/v1/jobs", content=body).json()["message"]
+    answer = http.post("/v1/jobs", content=body, headers={"Content-Type": form})
+    assert answer.status_code == 422 and "Content-Type" in answer.json()["message"]

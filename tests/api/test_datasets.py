@@ -30,10 +30,19 @@ def test_life_of_a_dataset(http, server, name):
         "points": [[10, 21], [11, 21], [12, 21]],
         "hidden": [False] * 3,
     }
+    assert http.get(f"{url}/frames").json() == dataset["frames"]
     assert name in [one["name"] for one in http.get("/v1/datasets").json()]
     assert http.get(f"{url}/frames/1/picture").content == png(seed=1)
     assert http.delete(url).status_code == 204
     assert http.get(url).status_code == http.delete(url).status_code == 404
+
+
+def test_labels_join_a_video_that_came_first_but_not_one_that_had_labels(http, clip):
+    url, labels = "/v1/datasets/video-first", zipped(noise_labels())
+    http.put(f"{url}/video", content=clip.read_bytes())
+    assert http.put(url, content=labels).json()["has_video"]
+    assert http.get(f"{url}/video").content == clip.read_bytes()
+    assert not http.put(url, content=labels).json()["has_video"]
 
 
 def test_a_refused_upload_changes_nothing(http, server, url):

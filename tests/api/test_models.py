@@ -6,7 +6,7 @@ from websockets.sync.client import connect
 
 def test_a_model_is_downloaded_uploaded_and_deleted(http):
     file, url = http.get("/v1/models/generic/file").content, "/v1/models/a%2Fcopy"
-    card = http.put(f"{url}/file", content=file).json()
+    card = http.put(url, content=file).json()
     assert (card["name"], card["bundled"], card["bytes"]) == ("a/copy", False, len(file))
     assert len(card["points"]) == 68 and card in http.get("/v1/models").json()
     assert http.put(f"{url}/file", content=file[:-99]).status_code == 422

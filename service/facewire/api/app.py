@@ -59,6 +59,7 @@ def create_app(settings: Settings) -> FastAPI:
         middleware=_middleware(settings),
         exception_handlers=dict.fromkeys(errors.HANDLED, errors.answer_error),
         responses={"4XX": {"model": errors.Problem, "description": "Refused"}},
+        strict_content_type=False,  # the guard is what keeps other sites' pages out
         telemetry={"auto_configure": False},
     )
     app.state.settings, app.state.jobs = settings, job_client

@@ -103,6 +103,11 @@ def delete_video(name: str, folder: Folder) -> None:
     folder.datasets.change(name, lambda manifest: manifest.with_video(None))
 
 
+@router.get("/{name}/frames")
+def list_frames(name: str, folder: Folder) -> list[FrameLabels]:
+    return list(folder.datasets.read(name).manifest.frames)
+
+
 @router.get("/{name}/frames/{frame_id}")
 def get_frame(name: str, frame_id: int, folder: Folder) -> FrameLabels:
     return folder.datasets.read(name).manifest.frame(frame_id)

@@ -49,6 +49,8 @@ async def answer_error(request: Request, error: Exception) -> JSONResponse:
             return refusal(400, "the request was broken off")
         case HTTPException():
             return refusal(error.status_code, error.detail, error.headers)
+        case RequestValidationError(body=bytes()):  # FastAPI has left it unparsed
+            return refusal(422, "send JSON, with the header Content-Type: application/json")
         case RequestValidationError():
             return refusal(422, first_cause(error.errors()))
         case InputError():

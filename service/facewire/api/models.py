@@ -30,6 +30,7 @@ def download_model(name: str, folder: Folder) -> Response:
     return Response(folder.models.export(name), media_type="application/octet-stream")
 
 
+@router.put("/{name}", status_code=201, openapi_extra=FILE_BODY, max_body_size=MAX_MODEL_BYTES)
 @router.put("/{name}/file", status_code=201, openapi_extra=FILE_BODY, max_body_size=MAX_MODEL_BYTES)
 def upload_model(name: str, file: Upload, folder: Folder) -> dict[str, Any]:
     folder.models.upload(name, file.read_bytes())

@@ -106,6 +106,9 @@ class DatasetStore:
             new = _stage(staged, ((picture.annotation, picture.data) for picture in pictures))
             manifest = Manifest.empty(scheme).adding(new)
             with self._disk.lock("datasets"):
+                with suppress(InputError):
+                    if not (old := self.read(name).manifest).frames:  # its video awaits labels
+                        manifest = manifest.with_video(old.video)
                 return self._commit(name, manifest, staged.iterdir())
 
     def set_video(self, name: str, video: Path) -> Manifest:
