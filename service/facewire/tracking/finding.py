@@ -2,6 +2,7 @@
 
 import cmath
 from collections.abc import Iterator
+from itertools import product
 
 from facewire.boosted.proposer import VIEWS
 from facewire.shapes.patch import PATCH_PX
@@ -11,11 +12,12 @@ from facewire.tracking.frame import Frame
 from facewire.tracking.model import Core, Follower
 from facewire.tracking.proposals import FRONTAL, Proposal, best_of_each_place, viola_jones
 from facewire.tracking.sighting import Sighting
-from facewire.tracking.track import FIND_DRIFT, LIKELY, settle
+from facewire.tracking.track import FIND_DRIFT, LIKELY, SURE, settle
 from facewire.types import Points
 
-# The log-odds that a face needs. A sweep tries far more non-faces than one picture holds.
-_IN_A_PICTURE, _IN_A_SWEEP, _LAST_HOPE = 5.0, 6.0, 3.7
+# The log-odds that a face needs. One picture holds far fewer non-faces than a sweep meets.
+_IN_A_PICTURE, _LAST_HOPE = 5.0, 3.7
+_LARGE = 1 / 7  # a face unit, over the picture's shorter side
 _SECONDED = 2.0  # what it adds when Viola-Jones, which learned from other pictures, agrees
 _BEYOND_DOUBT = 13.0
 _CASCADE_PX = 240
@@ -45,11 +47,16 @@ class Finder:
             seen += proposals
         if (faces := self._faces(_IN_A_PICTURE)) or self._known:
             return faces
+        # Before calling a picture empty, ask Viola-Jones, and start in every view and at a tilt.
         cascades = [p for view in range(VIEWS) for p in viola_jones(image, view, _CASCADE_PX)]
-        for tilt in _TILTS:
-            self._try(self._starts(cascades, 6, tilt))
-            self._try(self._starts(seen, 6 * (tilt != 1), tilt))
-        return self._faces(_LAST_HOPE)
+        best = best_of_each_place(cascades, 4) + best_of_each_place(seen, 6)
+        for proposal, view, tilt in product(best, range(VIEWS), _TILTS):
+            if tilt == 1 or view == proposal.view:
+                self._try(self._starts([proposal._replace(view=view)], 1, tilt))
+        # There are few places for a large face, and so few chances of a mistake.
+        least_px = min(self._frame.width, self._frame.height) * _LARGE
+        large = [face for face in self._faces(_LAST_HOPE) if abs(face.placement.turn) > least_px]
+        return large or self._faces(SURE)
 
     def near(self, last: Sighting, leap: bool) -> list[Sighting]:
         at = self._frame.to_image.after(last.placement)
@@ -61,7 +68,7 @@ class Finder:
 
     def sweep(self, sweep: search.Sweep, room: int) -> list[Sighting]:
         self._try(self._starts(sweep.advance(self._frame.image, self._frame.elapsed_s), 1 + room))
-        return self._faces(_IN_A_SWEEP)
+        return self._faces(SURE)
 
     def _starts(self, proposals: list[Proposal], most: int, tilt: complex = 1) -> Iterator[Points]:
         to_frame = self._frame.to_image.inverse()

@@ -11,10 +11,10 @@ from facewire.tracking.sighting import Sighting
 from facewire.tracking.smoothing import Smoother
 from facewire.types import Floats, Points
 
-# The log-odds that a face needs to come back to its place, and to be kept.
-LIKELY, KEEP = 2.5, -1.0
-_HOPELESS = -7.0
-_MOST_DOUBT_S = 2.0  # a face that stays below LIKELY this long is taken to be something else
+# The log-odds that a face needs: to be new in a stream, to come back to its place, to be kept.
+SURE, LIKELY, KEEP = 6.0, 2.5, -1.0
+_HOPELESS = -9.0
+_MOST_DOUBT_S = 2.0  # a face in doubt for this long is taken to be something else
 _FOLLOW_DRIFT, FIND_DRIFT = 0.1, 0.04  # in face units
 _MOST_MISFIT = 0.25  # in face units; past it the mask has come off the face
 
@@ -35,12 +35,14 @@ class Track:
     def __init__(self, id: int, follower: Follower, sighting: Sighting, smoothing: bool) -> None:
         self.id = id
         self.head = Head(follower.core.mask)
+        self.proven = False  # until then, a pattern on a wall could hold a face's place for ever
         self._smoothing = smoothing
         self.resume(follower, sighting)
 
     def resume(self, follower: Follower, sighting: Sighting) -> None:
         """The same person again: their shape and resting face are kept, their motion is not."""
         self.follower, self.sighting = follower, sighting
+        self.proven |= sighting.log_odds >= SURE
         self.missing_s = self.moved_units = self._doubt_s = 0.0
         self._smoothers: dict[str, Smoother] = {}
         self._masked = False
@@ -52,7 +54,9 @@ class Track:
         sighting = settle(self.follower, frame, near_px, _FOLLOW_DRIFT)
         if sighting is None or sighting.log_odds < KEEP:
             return False
-        self._doubt_s = self._doubt_s + frame.elapsed_s if sighting.log_odds < LIKELY else 0.0
+        self.proven |= sighting.log_odds >= SURE
+        trusted = self.proven and sighting.log_odds >= LIKELY
+        self._doubt_s = 0.0 if trusted else self._doubt_s + min(frame.elapsed_s, 0.2)
         was, now = self.sighting.placement, sighting.placement
         self.sighting, self.moved_units = sighting, abs((now.shift - was.shift) / was.turn)
         return self._doubt_s < _MOST_DOUBT_S

@@ -150,9 +150,10 @@ class Tracker:
             sighting = settle(follower, frame, follower.begin(given_px), FIND_DRIFT)
             if sighting and sighting.log_odds >= KEEP:
                 self._admit(follower, sighting)
+                self._tracks[-1].proven = True
         for track in list(self._lost):
             before_s = track.missing_s - frame.elapsed_s
-            if self._room and track in self._lost and before_s < _LOOK_NEAR_S:
+            if self._room and track.proven and track in self._lost and before_s < _LOOK_NEAR_S:
                 finder = Finder(self.model.core, frame, self._seen)
                 self._welcome(frame, finder.near(track.sighting, leap=before_s < _LEAP_S))
         if room := self._room:
