@@ -1,7 +1,8 @@
-"""Accuracy and speed beside the peers, in one run: python -m benchmarks [--peers NAME ...]"""
+"""Accuracy and speed beside the peers, in one run: python -m benchmarks"""
 
 import argparse
 import subprocess
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from rich.table import Table
 
 from benchmarks import accuracy, speed
 from benchmarks.cases import CACHE, HEADS, SHARED, case, peers_python
+from benchmarks.plots import draw_error_by_yaw
+from facewire.formats.model import load_model
+from facewire.tracking.model import Model
 
 PEERS = ("mediapipe", "mediapipe-refined", "dlib")
 SPEED_CLIPS = ("webcam", "turns", "grimaces", "hd")
@@ -37,20 +41,41 @@ def show(title: str, columns: dict[str, dict[str, float]]) -> None:
     Console(width=120).print(table)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
-    peers = parser.parse_args().peers
+def without_trees() -> Model:
+    model = load_model("generic")
+    levels = tuple(replace(level, trees=None) for level in model.core.hierarchy.levels)
+    return replace(
+        model, core=replace(model.core, hierarchy=replace(model.core.hierarchy, levels=levels))
+    )
+
+
+def show_accuracy(peers: list[str]) -> None:
+    runs = {"facewire": accuracy.track} | {peer: partial(run_peer, peer) for peer in peers}
+    columns = runs | {"no trees": partial(accuracy.track, model=without_trees())}
     for name in accuracy.CASES:
-        runs = {"facewire": accuracy.track} | {peer: partial(run_peer, peer) for peer in peers}
-        show(name, {who: accuracy.case_figures(name, run) for who, run in runs.items()})
+        show(name, {who: accuracy.case_figures(name, run) for who, run in columns.items()})
     crowded = accuracy.case_figures("real", partial(accuracy.track, max_faces=4))
     others = accuracy.picture_figures() | accuracy.blink_figures() | accuracy.group_figures()
-    others |= {"real_false_faces_of_4": crowded["false_faces"], "tracker_mib": speed.tracker_mib()}
-    show("other", {"facewire": others})
+    show("other", {"facewire": others | {"real_false_faces_of_4": crowded["false_faces"]}})
+    draw_error_by_yaw(runs)
+
+
+def show_speed() -> None:
     clips = [case("wide", HEADS[0]), *(SHARED / f"data/clips/{name}.mp4" for name in SPEED_CLIPS)]
+    show("memory", {"MiB": {"a further Tracker": speed.tracker_mib()}})
     show("speed", {clip.stem: speed.ratio(clip) for clip in clips})
     show("scene", {"µs a frame": speed.scaling()})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("accuracy", "speed"))
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    args = parser.parse_args()
+    if args.only != "accuracy":
+        show_speed()
+    if args.only != "speed":
+        show_accuracy(args.peers)
 
 
 if __name__ == "__main__":

@@ -77,5 +77,6 @@ def test_the_resting_face_is_learned_and_can_be_set():
     sitter = Sitter()
     assert sitter.show(frames=60, browInnerUp=0.3)["browInnerUp"] < 0.05
     assert sitter.show(frames=300, jawOpen=0.7, browInnerUp=0.3)["jawOpen"] > 0.5
-    sitter.head.set_neutral()
-    assert sitter.show(jawOpen=0.7, browInnerUp=0.3)["jawOpen"] < 0.05
+    for _ in range(2):
+        sitter.head.set_neutral()
+    assert max(sitter.show(jawOpen=0.7, browInnerUp=0.3).values()) < 0.05

@@ -90,6 +90,30 @@ def test_an_id_survives_a_short_absence_but_not_a_long_one(portrait):
         assert [tracker.update(full) for _ in range(9)][-1].faces[0].id == wanted_id
 
 
+def test_a_doubtful_face_stays_until_a_sure_one_needs_its_place(portrait):
+    for blur_px in np.arange(2, 7, 0.25):
+        soft, tracker = (
+            cv2.GaussianBlur(stage(portrait, (160, 240, 95)), (0, 0), blur_px),
+            Tracker(),
+        )
+        if tracker.update(soft).faces[0].confidence < 0.995:
+            break
+    assert all(tracker.update(soft).faces for _ in range(100))
+    both = np.hstack([soft[:, :320], stage(portrait, (480, 240, 95))[:, 320:]])
+    [face] = [tracker.update(both) for _ in range(9)][-1].faces
+    assert middle(face) == pytest.approx((480, 240), abs=10)
+
+
+def test_a_pause_in_the_stream_leaves_the_resting_face_alone(clip):
+    def last_expression(pause_ms):
+        tracker = Tracker()
+        for frame in read_frames(clip):
+            result = tracker.update(frame.image, frame.time_ms + pause_ms * (frame.index >= 60))
+        return result.faces[0].expression
+
+    assert last_expression(30_000) == pytest.approx(last_expression(0), abs=0.15)
+
+
 def test_covered_points_are_flagged_and_the_others_stay(portrait):
     tracker, frame = Tracker(), stage(portrait, (300, 240, 160))
     before = [tracker.update(frame) for _ in range(5)][-1].faces[0]
@@ -165,3 +189,12 @@ def test_noise_of_any_size_holds_no_face(size):
 def test_what_is_no_image_is_refused(image):
     with pytest.raises(InputError, match="grey or BGR"):
         Tracker().update(image)
+
+
+def test_options_of_the_wrong_kind_are_refused(portrait):
+    for max_faces in (0, 17, 2.0, "2"):
+        with pytest.raises(InputError, match="max_faces"):
+            Tracker(max_faces=max_faces)
+    for time_ms in ("x", np.nan):
+        with pytest.raises(InputError, match="time_ms"):
+            Tracker().update(portrait, time_ms)

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from facewire import InputError, Tracker
-from facewire.formats.model import model_bytes, read_model
+from facewire.formats.model import load_model, model_bytes, read_model
 from facewire.shapes.scheme import IBUG68
-from facewire.training.recipes import train
+from facewire.training.footage import unlabelled_faces
+from facewire.training.lessons import find_lessons
+from facewire.training.recipes import quietly, train
 from tests.puppet import UNIT_PX, labels_of, median_percent, tracked
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -135,6 +137,20 @@ def test_the_video_teaches_a_users_own_idea_of_the_points(talk, clip):
     assert helped.card["report"]["left_out_error"] < helped.card["report"]["generic_error"] / 2
     assert median_percent(tracked(helped, images), lips_px, unit_px) < 1.2
     assert model_bytes(helped) != model_bytes(alone)
+
+
+def test_the_video_does_not_spoil_a_point_that_is_placed_once(talk, clip):
+    images, generic_px, unit_px = talk
+    placed_px = generic_px[:, [36, 45, 57]].copy()
+    placed_px[1:, 2] = np.nan
+    model = train(labels_of(images, placed_px, range(0, 120, 15)), video=clip)
+    assert median_percent(tracked(model, images)[:, 2], generic_px[:, 57], unit_px) < 5
+
+
+def test_the_video_teaches_nothing_before_it_is_known_whose_face_to_follow(talk, clip):
+    generic = load_model("generic")
+    lessons = find_lessons(generic, labels_of(*talk[:2], (100, 110)), quietly)
+    assert 10 < len(unlabelled_faces(generic, clip, lessons, quietly)) <= 18
 
 
 def test_another_video_is_refused(talk, puppet, clip):

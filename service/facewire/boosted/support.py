@@ -38,6 +38,7 @@ class CellSupport:
     def __post_init__(self) -> None:
         require_shape(self.sampled, None)
         require_below(self.sampled, self.point_count)
+        require(len(self.sampled) <= self.point_count, "a level samples a point twice")
         require(0 < self.cell_px < 1000, "a cell has no size")
 
     @property

@@ -8,6 +8,8 @@ import numpy as np
 from facewire.checks import require, require_below, require_shape
 from facewire.types import Floats, Indices
 
+_MOST_MODES = 256
+
 
 @dataclass(frozen=True, eq=False)
 class Mask:
@@ -42,7 +44,10 @@ class Mask:
         require_below(self.eye_corners, len(self.on_skin))
         require_below(self.triangles, self.rest_mm.shape[1])
         require(len(self.on_skin) <= self.rest_mm.shape[1], "the mask has too few vertices")
-        require(len(self.channels) < len(self.modes_mm), "the mask has too few modes")
+        require(
+            0 < len(self.channels) < len(self.modes_mm) <= _MOST_MODES,
+            "the mask's modes are miscounted",
+        )
         require((self.point_errors > 0).all() and (self.cue_errors > 0).all(), "an error is 0")
 
     @cached_property

@@ -12,6 +12,7 @@ _LOWEST, _BIN, _BINS = -0.8, 0.025, 70
 _QUANTILE = 0.4  # under a half, since expressions only add
 _MEMORY_S = 90.0
 _FIRST_S = 0.05  # how much the first guess counts
+_LONGEST_S = 0.2  # that one frame counts for: a pause in a stream says nothing of the face
 _EXPRESSION_SPREAD = 0.2
 _LEAN_SPREAD = 0.1  # how far a typical turn or nod shifts a person's rest
 _LEAN_TERMS = 3
@@ -31,7 +32,7 @@ class RestingFace:
     def fix(self) -> None:
         """The last readings are the rest from now on."""
         self._rest += self._rises
-        self._fixed = True
+        self._rises, self._fixed = np.zeros_like(self._rises), True
 
     def expression(
         self, readings: Doubles, seen: Doubles, yaw_deg: float, pitch_deg: float, elapsed_s: float
@@ -48,7 +49,14 @@ class RestingFace:
         learning = elapsed_s > 0 and not self._fixed and abs(yaw_deg) < _READABLE_DEG
         levels = readings - self._leans.dot(view)
         if learning:
-            _count(self._seconds, self._rest, levels, seen, mask.rest_spreads, elapsed_s)
+            _count(
+                self._seconds,
+                self._rest,
+                levels,
+                seen,
+                mask.rest_spreads,
+                min(elapsed_s, _LONGEST_S),
+            )
         self._rises = levels - self._rest
         shown = _sharpen(self._rises, seen, mask.sharpening, mask.cue_errors)
         if learning:

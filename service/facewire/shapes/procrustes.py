@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facewire.kernels import kernel
-from facewire.types import Doubles, Points, Shapes
+from facewire.types import Points, Shapes
 
 
 class Similarity(NamedTuple):
@@ -25,11 +25,6 @@ class Similarity(NamedTuple):
 
     def undo(self, points: Points) -> Points:
         return transform(points, 1 / self.turn, -self.shift / self.turn)
-
-    def matrix(self) -> Doubles:
-        """As OpenCV's 2 × 3 affine matrix."""
-        turn, shift = self
-        return np.array(((turn.real, -turn.imag, shift.real), (turn.imag, turn.real, shift.imag)))
 
 
 @kernel

@@ -1,11 +1,19 @@
 """One frame of a stream, as the parts of a tracker see it."""
 
+import math
 from typing import NamedTuple
 
 from facewire.mask.head import Camera
 from facewire.shapes.patch import PATCH_PX, cut_patch
 from facewire.shapes.procrustes import Similarity
 from facewire.types import Gray, Image
+
+_FOCAL_A_DIAGONAL = 0.75  # the default: a 67° diagonal view, as many webcams have
+
+
+def camera_for(width: int, height: int, focal_px: float | None = None) -> Camera:
+    focal_px = focal_px or _FOCAL_A_DIAGONAL * math.hypot(width, height)
+    return Camera(float(focal_px), complex(width - 1, height - 1) / 2)
 
 
 class Frame(NamedTuple):

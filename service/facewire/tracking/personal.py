@@ -17,6 +17,7 @@ from facewire.types import Floats, Indices, Points
 
 _STRANGE = 0.05  # the Procrustes distance from the labelled shapes at which doubt is half grown
 _MOST_DOUBT = 0.5
+_MOST_LEVELS = 16
 _MEMORY_S = 0.1
 # In a patch's pixels.
 _MEANT_PX = 0.03 * UNIT_PX  # an anchor farther than this from its twin is there on purpose
@@ -32,6 +33,7 @@ class Personal(Method):
 
     def point_count(self, core: Core) -> int:
         count = self.anchors.point_count(core.point_count)
+        require(len(self.levels) <= _MOST_LEVELS, "it has too many levels")
         require_shape(self.trust, count)
         require_shape(self.twins, count)
         require_below(self.twins + 1, core.point_count + 1)

@@ -35,7 +35,7 @@ class Track:
     def __init__(self, id: int, follower: Follower, sighting: Sighting, smoothing: bool) -> None:
         self.id = id
         self.head = Head(follower.core.mask)
-        self.proven = False  # until then, a pattern on a wall could hold a face's place for ever
+        self.proven = False  # until then it may be a pattern on a wall, and yields to a sure face
         self._smoothing = smoothing
         self.resume(follower, sighting)
 
@@ -55,8 +55,8 @@ class Track:
         if sighting is None or sighting.log_odds < KEEP:
             return False
         self.proven |= sighting.log_odds >= SURE
-        trusted = self.proven and sighting.log_odds >= LIKELY
-        self._doubt_s = 0.0 if trusted else self._doubt_s + min(frame.elapsed_s, 0.2)
+        self._doubt_s += min(frame.elapsed_s, 0.2)
+        self._doubt_s *= sighting.log_odds < LIKELY
         was, now = self.sighting.placement, sighting.placement
         self.sighting, self.moved_units = sighting, abs((now.shift - was.shift) / was.turn)
         return self._doubt_s < _MOST_DOUBT_S
@@ -80,7 +80,7 @@ class Track:
             self.id, round(sighting.confidence, 3), _rounded(points_px), _rounded(visibility)
         )
         if self._masked:
-            face.pose, face.mask = Pose(*head.angles_deg, head.position_mm), head.vertices_px
+            face.pose, face.mask = Pose(*head.angles_deg, head.position_mm), head.vertices_px.copy()
             face.expression = dict(zip(mask.channels, head.expression.tolist(), strict=True))
         return face
 

@@ -2,27 +2,26 @@
 
 import math
 from itertools import count
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facewire.errors import InputError
-from facewire.mask.head import Camera
 from facewire.shapes.procrustes import Similarity
 from facewire.tracking.crop import Crop, crop_around
 from facewire.tracking.finding import Finder, overlap
-from facewire.tracking.frame import Frame
+from facewire.tracking.frame import Frame, camera_for
 from facewire.tracking.model import Follower, Model
 from facewire.tracking.proposals import same_place
 from facewire.tracking.result import Result
 from facewire.tracking.search import Sweep
 from facewire.tracking.sighting import Sighting
-from facewire.tracking.track import FIND_DRIFT, KEEP, Track, settle
+from facewire.tracking.track import FIND_DRIFT, KEEP, SURE, Track, settle
 from facewire.types import Image, Points
 
 MAX_FACES = 16
 FOCAL_RANGE_PX = (10.0, 100_000.0)
-FOCAL_A_DIAGONAL = 0.75  # the default: a 67° diagonal view, as many webcams have
 FRAME_MS = 1000 / 30
 _REMEMBER_S = 3.0  # a face that comes back to its place within this time keeps its id
 _ROAM_UNITS_S = 8.0  # how fast that place widens, from 2.5 face units to 6
@@ -38,15 +37,15 @@ class Tracker:
         smoothing: bool = True,
         focal_px: float | None = None,
     ) -> None:
-        if not 1 <= max_faces <= MAX_FACES:
-            raise InputError(f"max_faces must be 1 to {MAX_FACES}, got {max_faces}")
+        if not (isinstance(max_faces, int | np.integer) and 1 <= max_faces <= MAX_FACES):
+            raise InputError(f"max_faces must be 1 to {MAX_FACES}, got {max_faces!r}")
         low, high = FOCAL_RANGE_PX
         if focal_px is not None and not low <= focal_px <= high:
             raise InputError(f"focal_px must be {low:g} to {high:g}, got {focal_px}")
         self.model = model
         self._max_faces, self._smoothing, self._focal_px = max_faces, smoothing, focal_px
         self._size = (0, 0)
-        self._camera = Camera(1.0, 0j)
+        self._camera = camera_for(1, 1)
         self.reset()
 
     def reset(self, points: ArrayLike | None = None) -> None:
@@ -97,10 +96,10 @@ class Tracker:
 
     def _tick(self, time_ms: float | None) -> float:
         """The seconds since the last frame; a clock that stalls or steps back counts one frame."""
-        time_ms = self._time_ms + FRAME_MS if time_ms is None else float(time_ms)
-        if not math.isfinite(time_ms):
-            raise InputError(f"time_ms must be a finite number, got {time_ms}")
-        elapsed_ms, self._time_ms = time_ms - self._time_ms, time_ms
+        time_ms = self._time_ms + FRAME_MS if time_ms is None else time_ms
+        if not (isinstance(time_ms, float | Real) and math.isfinite(time_ms)):
+            raise InputError(f"time_ms must be a finite number, got {time_ms!r}")
+        elapsed_ms, self._time_ms = float(time_ms) - self._time_ms, float(time_ms)
         return min(max(elapsed_ms, 1.0) if elapsed_ms > 0 else FRAME_MS, 60_000.0) / 1000
 
     def _place(self, image: Image, crop: Crop | None) -> Similarity:
@@ -120,8 +119,7 @@ class Tracker:
         """A stream that changes its size most likely still shows the same scene."""
         zoom = Similarity(width / (self._size[0] or width) + 0j, 0j)
         self._size = width, height
-        focal_px = float(self._focal_px or FOCAL_A_DIAGONAL * math.hypot(width, height))
-        self._camera = Camera(focal_px, complex(width - 1, height - 1) / 2)
+        self._camera = camera_for(width, height, self._focal_px)
         self._lost, self._tracks = self._lost + self._tracks, []
         for track in self._lost:
             seen = track.sighting
@@ -165,6 +163,10 @@ class Tracker:
 
     def _welcome(self, frame: Frame, faces: list[Sighting]) -> None:
         for face in faces[: self._room]:
+            if len(self._tracks) == self._max_faces:
+                if face.log_odds < SURE:
+                    continue
+                self._tracks.remove(next(track for track in self._tracks if not track.proven))
             follower = self._follower()
             self._admit(follower, follower.locate(frame, face.points_px) or face)
 
@@ -190,7 +192,7 @@ class Tracker:
 
     @property
     def _room(self) -> int:
-        return self._max_faces - len(self._tracks)
+        return self._max_faces - sum([track.proven for track in self._tracks])
 
     @property
     def _seen(self) -> list[Sighting]:

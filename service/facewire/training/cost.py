@@ -40,7 +40,7 @@ def candidate_cost(
         trial = Trial(generic.core, labels.scheme, lessons, recipe, genome, seed)
         folds, _ = trial.cross_train(part(progress, 0.05, 0.9))
     stops: dict[int, tuple[Model, Lesson]] = {}
-    for method, held in folds:
+    for method, held, _ in folds:
         model = Model(labels.scheme, {}, generic.core, method)
         stops |= {n: (model, it) for it in held if (n := it.source.video_frame) is not None}
     frames = labelled_video(video, lessons, part(progress, 0.9, 1))

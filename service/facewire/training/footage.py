@@ -54,11 +54,15 @@ def unlabelled_faces(
     """Faces from all over the video; their points are the generic model's until `model_label`."""
     tracker, stride = Tracker(generic, smoothing=False), 1
     kept: dict[int, Lesson | None] = {}
+    # Of several people, only the labelled one may teach: from a labelled frame until they are lost.
+    unplaced = all(lesson.source.video_frame is None for lesson in lessons)
+    followed = False
     for frame, lesson in islice(labelled_video(video, lessons, progress), _MOST_FRAMES):
-        if lesson:  # of several people, follow the one who is labelled
+        if lesson:
             tracker.reset(lesson.sighting.points_px)
         faces = tracker.update(frame.image, frame.time_ms).faces
-        if not lesson and frame.index % stride == 0 and faces and faces[0].confidence > _SURE:
+        followed = bool(faces) and (followed or unplaced or lesson is not None)
+        if followed and not lesson and frame.index % stride == 0 and faces[0].confidence > _SURE:
             kept[frame.index] = _close_up(generic, frame.image, faces[0].points)
         if len(kept) > _MOST_FACES:
             stride *= 2
@@ -80,5 +84,6 @@ def _close_up(generic: Model, image: Gray, points_px: Points) -> Lesson | None:
 
 def model_label(generic: Model, folds: list[Fold], face: Lesson) -> Lesson:
     """The folds' models err in different ways, so their mean is a better teacher than any one."""
-    guesses = [first_sight(generic.core, fold.method, face).points for fold in folds]
-    return face.with_points(np.mean(guesses, axis=0))
+    guesses = np.array([first_sight(generic.core, fold.method, face).points for fold in folds])
+    guesses[np.array([fold.untaught for fold in folds])] = np.nan
+    return face.with_points(np.ma.masked_invalid(guesses).mean(axis=0).filled(np.nan))

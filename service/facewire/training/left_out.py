@@ -14,7 +14,7 @@ from facewire.tracking.result import Face
 from facewire.tracking.track import Track
 from facewire.training.lessons import Lesson, never_placed
 from facewire.training.per_point import part
-from facewire.types import Floats, Indices, Progress, Shapes
+from facewire.types import Flags, Floats, Indices, Progress, Shapes
 
 # A label is suspect if it misses by this much, and by so many of its point's median misses.
 _SUSPECT_PERCENT, _SUSPECT_MEDIANS = 6.0, 4.0
@@ -24,6 +24,7 @@ _HIDDEN_SLACK = 3.0  # where a point cannot be seen, the model is likelier than 
 class Fold(NamedTuple):
     method: Method
     held: list[Lesson]  # left out of its training
+    untaught: Flags  # the points that none of its lessons had
 
 
 def train_folds(
@@ -39,7 +40,9 @@ def train_folds(
         kept = [lesson for n, lesson in enumerate(taught) if n % count != number]
         method = fit(kept, part(progress, number / count, (number + 1) / count))
         untaught = never_placed(kept)
-        folds.append(Fold(method, [it.without(untaught) for it in lessons[number::count]]))
+        folds.append(
+            Fold(method, [it.without(untaught) for it in lessons[number::count]], untaught)
+        )
     if np.isnan([lesson.points_px for fold in folds for lesson in fold.held]).all():
         raise InputError("too few labels to check a model: place the same points in each picture")
     return folds
@@ -54,20 +57,20 @@ def first_sight(core: Core, method: Method, lesson: Lesson) -> Face:
 
 def misses_percent(core: Core, folds: list[Fold]) -> Shapes:
     """(left-out frames, points, 2), from the labels to the tracked points."""
-    faces = ((first_sight(core, method, it), it) for method, held in folds for it in held)
+    faces = ((first_sight(core, method, it), it) for method, held, _ in folds for it in held)
     return np.array([lesson.misses_percent(face.points) for face, lesson in faces])
 
 
 def generic_errors(core: Core, folds: list[Fold], twins: Indices) -> Floats:
     """(left-out frames, points); meaningless for a point that has no twin."""
-    faces = ((first_sight(core, Method(), it), it) for _, held in folds for it in held)
+    faces = ((first_sight(core, Method(), it), it) for _, held, _ in folds for it in held)
     misses = [lesson.misses_percent(face.points[twins]) for face, lesson in faces]
     return np.asarray(np.linalg.norm(misses, axis=2))
 
 
 def describe(core: Core, labels: Labels, folds: list[Fold], twins: Indices) -> dict[str, Any]:
     """The report, in plain numbers; each is a mean. It omits a point that could not be checked."""
-    faces = [(first_sight(core, method, it), it) for method, held in folds for it in held]
+    faces = [(first_sight(core, method, it), it) for method, held, _ in folds for it in held]
     errors = np.linalg.norm([it.misses_percent(face.points) for face, it in faces], axis=2)
     report: dict[str, Any] = {"left_out_error": _plain(np.nanmean(errors))}
     if (twins >= 0).all():

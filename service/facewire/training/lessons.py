@@ -6,13 +6,12 @@ import numpy as np
 
 from facewire.errors import InputError
 from facewire.formats.labels import LabelledFrame, Labels
-from facewire.mask.head import Camera
 from facewire.shapes.procrustes import Similarity
-from facewire.tracking.frame import Frame
+from facewire.tracking.frame import Frame, camera_for
 from facewire.tracking.model import Follower, Model
 from facewire.tracking.sighting import Sighting
 from facewire.tracking.track import FIND_DRIFT, settle
-from facewire.tracking.tracker import FOCAL_A_DIAGONAL, FRAME_MS, MAX_FACES, Tracker
+from facewire.tracking.tracker import FRAME_MS, MAX_FACES, Tracker
 from facewire.types import Flags, Gray, Points, Progress, Shapes
 
 _FEWEST_FRAMES, _MOST_EXAMPLES = 10, 2400
@@ -56,8 +55,7 @@ def example_count(lessons: list[Lesson], each: int) -> int:
 
 def still_frame(image: Gray) -> Frame:
     height, width = image.shape
-    focal_px = FOCAL_A_DIAGONAL * abs(complex(width, height))
-    camera = Camera(focal_px, complex(width - 1, height - 1) / 2)
+    camera = camera_for(width, height)
     return Frame(image, Similarity(1 + 0j, 0j), width, height, camera, FRAME_MS / 1000)
 
 

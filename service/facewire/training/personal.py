@@ -19,6 +19,7 @@ from facewire.training.generic.scenery import degrade
 from facewire.training.genes import PERCENT_PX, Gene, Genome
 from facewire.training.lessons import Lesson, example_count
 from facewire.training.per_point import grow, in_threads
+from facewire.training.ridge import from_experts, to_bytes
 from facewire.types import Features, Gray, Points, Progress, Shapes
 
 GROWTH = Growth(trees=16, depth=4, rate=0.28, least_leaf=10, threads=1)
@@ -104,7 +105,4 @@ def _fit_ridge(features: Features, moves: Shapes) -> Linear:
     duals = scipy.linalg.solve(likeness + ridge, wanted - mean_out, assume_a="pos")
     basis = np.linalg.svd(likeness @ duals, full_matrices=False).Vh[:_RANK]
     rows = (duals @ basis.T).T @ centred
-    steps = np.abs(rows).max(axis=1, keepdims=True) / 127 + np.float32(1e-20)
-    weights, basis = (rows / steps).round().astype(np.int8), basis * steps
-    bias = mean_out - (weights @ mean_in) @ basis
-    return Linear(np.zeros(0, np.float32), weights[None], basis[None], bias[None])
+    return from_experts((), [to_bytes(rows, basis, mean_in, mean_out)])

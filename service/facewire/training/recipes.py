@@ -94,4 +94,4 @@ class Trial:
         """The folds, and the last touch that they have had and a full model should have too."""
         folds = train_folds(self.fit, self._lessons, self.taught, self._way.folds, progress)
         touch = temper(self._core, folds, self.twins) if self._way.tempered else lambda it: it
-        return [Fold(touch(method), held) for method, held in folds], touch
+        return [fold._replace(method=touch(fold.method)) for fold in folds], touch

@@ -45,7 +45,9 @@ def temper(core: Core, folds: list[Fold], twins: Indices) -> Callable[[Method], 
 
     def misses(trust: float) -> Shapes:
         settings = np.full(len(twins), trust, np.float32), np.zeros(len(twins), bool)
-        return misses_percent(core, [Fold(tempered(it, *settings), held) for it, held in folds])
+        return misses_percent(
+            core, [it._replace(method=tempered(it.method, *settings)) for it in folds]
+        )
 
     none, full = misses(0), misses(1)
     trust = _best_trust(none, full)

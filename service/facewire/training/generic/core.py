@@ -29,7 +29,7 @@ from facewire.training.generic.proposer import fit_proposer
 from facewire.training.generic.scenery import backdrop
 from facewire.training.generic.scenes import make_scenes
 from facewire.training.generic.stills import HELD_OUT_PHOTOS, Photo, Still, Studio, read_photos
-from facewire.training.generic.threads import in_threads
+from facewire.training.generic.threads import seeded_map
 from facewire.training.shape_model import fit_clusters
 from facewire.types import Gray
 
@@ -59,14 +59,14 @@ class Material:
 def gather_material(rng: Generator, data: Path) -> Material:
     heads, photos = read_heads(data / "heads"), read_photos(data / "fairface")
     photos, held_out = photos[:-HELD_OUT_PHOTOS], photos[-HELD_OUT_PHOTOS:]
-    backdrops = np.array(in_threads(rng, backdrop, [384] * 1000))
+    backdrops = np.array(seeded_map(rng, backdrop, [384] * 1000))
     studio = Studio(heads, photos, backdrops)
-    sittings = in_threads(rng, lambda own, n: studio.sitting(own, n, n % 5 < 2), range(SITTINGS))
+    sittings = seeded_map(rng, lambda own, n: studio.sitting(own, n, n % 5 < 2), range(SITTINGS))
     renders = [still for sitting in sittings for still in sitting]
     compass = fit_compass(rng, renders)
     frontal = [photo for photo in photos[::3] if abs(photo.yaw_deg) < MOST_YAW_DEG]
     framed = photo_stills(
-        rng, compass, renders, photos + in_threads(rng, grimace, frontal), backdrops
+        rng, compass, renders, photos + seeded_map(rng, grimace, frontal), backdrops
     )
     return Material(heads, photos, held_out, backdrops, compass, renders, framed)
 

@@ -18,7 +18,7 @@ from facewire.shapes.scheme import IBUG68
 from facewire.tracking.sighting import START_MODES
 from facewire.training.generic.scenery import cover, degrade
 from facewire.training.generic.stills import INNER, Photo, Still, frame_photo
-from facewire.training.generic.threads import in_threads
+from facewire.training.generic.threads import seeded_map
 from facewire.types import Floats, Gray, Indices, Points, Shapes
 
 MIRROR = IBUG68.mirror_order()
@@ -135,7 +135,7 @@ class Synthesiser:
         return patch, start, truth, clear, cues
 
     def examples(self, rng: Generator, stills: list[Still]) -> Examples:
-        made = in_threads(rng, self.example, stills)
+        made = seeded_map(rng, self.example, stills)
         patches, starts, truths, clear, cues = map(np.array, zip(*made, strict=True))
         sitters = np.array([still.sitter for still in stills], np.int32)
         return Examples(patches, starts, np.ones_like(clear), truths, clear, cues, sitters)

@@ -1,18 +1,15 @@
 """Seeded work on every core."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from numpy.random import Generator
 
-Item = TypeVar("Item")
-Made = TypeVar("Made")
+from facewire.training.per_point import Item, Made, in_threads
+
 _BATCH = 64
 
 
-def in_threads(
+def seeded_map(
     rng: Generator, make: Callable[[Generator, Item], Made], items: Sequence[Item]
 ) -> list[Made]:
     """Each batch has its own generator, so the result does not depend on the number of cores."""
@@ -21,5 +18,6 @@ def in_threads(
         return [make(own, item) for item in items[first : first + _BATCH]]
 
     firsts = range(0, len(items), _BATCH)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return [made for part in pool.map(batch, rng.spawn(len(firsts)), firsts) for made in part]
+    batches = zip(rng.spawn(len(firsts)), firsts, strict=True)
+    parts = in_threads(lambda job: batch(*job), batches, lambda *_: None, "")
+    return [made for part in parts for made in part]
