@@ -24,7 +24,11 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL."""
-    compile_ = numba.njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+    # Without inlining, which copy of a shared kernel runs depends on the order of loading, and the
+    # copies round differently: a first run would not give the same digits as later ones.
+    compile_ = numba.njit(
+        cache=True, nogil=True, forceinline=True, fastmath=_FAST, error_model="numpy"
+    )
     return cast(Function, compile_(function))
 
 
