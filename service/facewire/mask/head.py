@@ -17,9 +17,9 @@ from facewire.types import Doubles, Floats, Indices, Points
 _TURN_RAD_S, _MOVE_MM_S = 1.5, 600.0  # how far a head strays from the motion so far
 _MOMENTUM = 0.7
 _VIEW_DEG = 15.0
-_LESSONS_A_VIEW = 4  # so that every view has a say in the person's shape, however brief
-_LESSON_GAP_S = 0.13
-_LESSON_TRUST = 0.5  # errors repeat from one frame of a view to the next
+_LESSONS_A_VIEW = 3  # so that every view has a say in the person's shape, however brief
+_LESSON_GAP_S = 0.25
+_LESSON_TRUST = 0.6  # errors repeat from one frame of a view to the next
 
 
 class Camera(NamedTuple):

@@ -12,6 +12,7 @@ from facewire.types import Gray, Image
 PATCH_PX = 112
 UNIT_PX = 46.0  # the face unit in a patch
 _MIDDLE = (PATCH_PX - 1) / 2 * (1 + 1j)
+_CACHE_LINE = 64
 UNIT_TO_PATCH = Similarity(UNIT_PX + 0j, _MIDDLE)
 PATCH_TO_UNIT = UNIT_TO_PATCH.inverse()
 
@@ -26,7 +27,12 @@ def cut_patch(image: Image, to_image: Similarity, size_px: int = PATCH_PX) -> Gr
     reach = (abs(turn.real) + abs(turn.imag)) * size_px / 2 + 2 * shrink
     left, right = _span(middle.real, reach, image.shape[1], shrink)
     top, bottom = _span(middle.imag, reach, image.shape[0], shrink)
-    region = shrink_gray(image[top:bottom, left:right], shrink)
+    part = image[top:bottom, left:right]
+    if shrink <= 4:
+        # A fresh frame is rarely in the cache. Reading down its columns fetches many rows at once,
+        # where reading along them would wait for each.
+        part[:, ::_CACHE_LINE].T.copy()
+    region = shrink_gray(part, shrink)
     origin = complex(left, top) + (shrink - 1) / 2 * (1 + 1j)
     if min(region.shape) < 2:
         region = np.pad(region, (0, 1), mode="edge")
