@@ -27,6 +27,7 @@ _OPTIONS = {
     "max_pixels": str(MAX_VIDEO_PIXELS),
 }
 _WMV_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
+_DECODER_THREADS = 8
 _LENGTH_SLACK_S = 0.25
 _LUMA_FIRST = {"yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p", "nv12"}
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
@@ -124,7 +125,8 @@ def _video_stream(container: InputContainer) -> av.VideoStream:
     for stream in container.streams.video:
         if stream.codec_context and av.stream.Disposition.attached_pic not in stream.disposition:
             check_size(stream.width, stream.height, MAX_VIDEO_PIXELS)
-            stream.thread_type = "AUTO"
+            # More frames in flight than FFmpeg would choose, so decoding goes on during tracking.
+            stream.thread_type, stream.thread_count = "AUTO", _DECODER_THREADS
             return stream
     raise InputError("the file holds no video that can be decoded")
 
