@@ -1,7 +1,10 @@
 """Track a whole file into result files; the command line and the track job both run this."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
+from contextvars import copy_context
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +14,14 @@ from facewire.formats.jsonl import Write, jsonl_writer
 from facewire.formats.openface import openface_writer
 from facewire.formats.overlay import overlay_writer
 from facewire.formats.pictures import is_picture, read_pictures
-from facewire.formats.video import read_frames
+from facewire.formats.video import Frame, read_frames
 from facewire.tracker import Tracker
 from facewire.tracking.model import Model
 from facewire.types import Progress
 
 Writer = Callable[[Path, Model], AbstractContextManager[Write]]
 WRITERS = {".jsonl": jsonl_writer, ".csv": openface_writer, ".mp4": overlay_writer}
+_FRAMES_AHEAD = 6
 
 
 class Counts(NamedTuple):
@@ -35,7 +39,7 @@ def track_file(
     writers = [(_writer_for(out), out) for out in outs]
     colour = any(writer is overlay_writer for writer, _ in writers)
     read = read_pictures if source.is_dir() or is_picture(source) else read_frames
-    frames = read(source, colour, progress)
+    frames = _read_ahead(read(source, colour, progress))
     first = next(frames)  # a source that cannot be read must not wipe an earlier result
     count = with_face = 0
     with ExitStack() as stack:
@@ -56,3 +60,17 @@ def _writer_for(out: Path) -> Writer:
     if out.suffix.lower() not in WRITERS:
         raise InputError(f"expected an output that ends in {', '.join(WRITERS)}; got {out.name}")
     return WRITERS[out.suffix.lower()]
+
+
+def _read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """The same frames, read on another core while these are tracked."""
+    context = copy_context()  # a job reports its progress through it
+
+    def read_next() -> Frame | None:
+        return context.run(lambda: next(frames, None))
+
+    with ThreadPoolExecutor(1) as reader:
+        coming = deque(reader.submit(read_next) for _ in range(_FRAMES_AHEAD))
+        while frame := coming.popleft().result():
+            coming.append(reader.submit(read_next))
+            yield frame
