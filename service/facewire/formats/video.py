@@ -26,6 +26,8 @@ _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,asf,mpegts,mpeg,flv,ogg,h264,hevc,yuv4mpegpipe",
     "max_pixels": str(MAX_VIDEO_PIXELS),
 }
+# PyAV 18, the last for Python 3.11, refuses tags that are not UTF-8; later ones lack this option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _WMV_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
 _DECODER_THREADS = 8
 _LENGTH_SLACK_S = 0.25
@@ -63,7 +65,7 @@ def read_frames(
 
 def _opened(file: BinaryIO) -> InputContainer:
     try:
-        return av.open(file, "r", options=_OPTIONS, metadata_errors="replace")
+        return av.open(file, "r", options=_OPTIONS, **_ANY_TAGS)
     except (av.FFmpegError, OSError):
         raise InputError("not a video that can be read, or one that is cut short") from None
 
