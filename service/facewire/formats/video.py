@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 from uuid import UUID
 
 import av
@@ -65,7 +65,7 @@ def read_frames(
 
 def _opened(file: BinaryIO) -> InputContainer:
     try:
-        return av.open(file, "r", options=_OPTIONS, **_ANY_TAGS)
+        return cast(InputContainer, av.open(file, "r", options=_OPTIONS, **_ANY_TAGS))
     except (av.FFmpegError, OSError):
         raise InputError("not a video that can be read, or one that is cut short") from None
 
