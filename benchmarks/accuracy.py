@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.cases import FOCAL_PX, HEADS, SHARED, case, real_clips, score
 from facewire import Result, Tracker
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from facewire.shapes.scheme import IBUG68
 
 Figures = dict[str, float]

@@ -14,7 +14,7 @@ import numpy as np
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.sync.client import connect as connect_sync
 
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from facewire.types import Image
 
 FPS = 30

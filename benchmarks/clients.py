@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from tests.clients.browser import chromium, write_camera
 from tests.serving import serving
 

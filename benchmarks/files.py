@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 import av
 import cv2
 
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from tests.serving import FACEWIRE
 
 DECODE = """import av, sys

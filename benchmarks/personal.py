@@ -36,7 +36,7 @@ from benchmarks.cases import (
 )
 from facewire import Tracker
 from facewire.formats.label_sets import read_labels
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from facewire.tracking.model import Model
 from facewire.training.cost import candidate_cost, track_between_labels
 from facewire.training.genes import DEFAULTS

@@ -13,7 +13,7 @@ import psutil
 
 from benchmarks.cases import SHARED, case, peers_python
 from facewire import Tracker
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from facewire.training.generic.scenery import backdrop
 
 SIZES = {"240p": (320, 240), "480p": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}

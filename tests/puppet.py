@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from facewire import Tracker
-from facewire.formats.labels import LabelledFrame, Labels
+from facewire.formats.label_sets.frames import LabelledFrame, Labels
 from facewire.shapes.scheme import PointScheme
 
 UNIT_PX = 60  # about, in the portrait

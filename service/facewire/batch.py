@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facewire.errors import InputError
-from facewire.formats.jsonl import Write, jsonl_writer
-from facewire.formats.openface import openface_writer
-from facewire.formats.overlay import overlay_writer
-from facewire.formats.pictures import is_picture, read_pictures
-from facewire.formats.video import Frame, read_frames
+from facewire.formats.media.folder import is_picture, read_pictures
+from facewire.formats.media.frame import DecodedFrame
+from facewire.formats.media.video import read_frames
+from facewire.formats.outputs.jsonl import Write, jsonl_writer
+from facewire.formats.outputs.openface import openface_writer
+from facewire.formats.outputs.overlay import overlay_writer
 from facewire.tracker import Tracker
 from facewire.tracking.model import Model
 from facewire.types import Progress
@@ -62,11 +63,11 @@ def _writer_for(out: Path) -> Writer:
     return WRITERS[out.suffix.lower()]
 
 
-def _read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+def _read_ahead(frames: Iterator[DecodedFrame]) -> Iterator[DecodedFrame]:
     """The same frames, read on another core while these are tracked."""
     context = copy_context()  # a job reports its progress through it
 
-    def read_next() -> Frame | None:
+    def read_next() -> DecodedFrame | None:
         return context.run(lambda: next(frames, None))
 
     with ThreadPoolExecutor(1) as reader:

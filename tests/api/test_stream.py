@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facewire import Tracker
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from tests.api.sockets import ask, encoded, receive, stream, with_header
 
 

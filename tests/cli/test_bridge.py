@@ -8,7 +8,7 @@ from pythonosc.osc_bundle import OscBundle
 from scipy.spatial.transform import Rotation
 
 from facewire import Tracker
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from tests.videos import write_video
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from tests.videos import write_video
 
 

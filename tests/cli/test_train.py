@@ -3,7 +3,7 @@ import json
 import pytest
 
 from facewire import Tracker
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from tests.labelling import label_video, run_job
 
 

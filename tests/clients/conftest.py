@@ -4,7 +4,7 @@ import cv2
 import pytest
 from playwright.sync_api import expect
 
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from tests.clients.browser import CHROMIUM, chromium, write_camera
 from tests.serving import serving
 

@@ -10,9 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facewire.errors import InputError, TooLargeError
-from facewire.formats import bundle
-from facewire.formats.annotations import Annotation, LabelFile, Mark
-from facewire.formats.label_sets import FORMATS, MAX_FRAMES, read_labels, write_zip
+from facewire.formats.label_sets import FORMATS, MAX_FRAMES, bundle, read_labels, write_zip
+from facewire.formats.label_sets.label_file import Annotation, LabelFile, Mark
 from facewire.shapes.scheme import IBUG68, PointScheme
 from tests.labelling import noise_labels, png, pts, zipped
 

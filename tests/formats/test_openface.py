@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from facewire.formats.media.frame import DecodedFrame
 from facewire.formats.model import load_model
-from facewire.formats.openface import openface_writer
-from facewire.formats.video import Frame
+from facewire.formats.outputs.openface import openface_writer
 from facewire.tracking.result import Face, Pose, Result
 
 POINTS = np.arange(136, dtype=np.float32).reshape(68, 2)
@@ -16,7 +16,7 @@ POSITION_MM = np.array([10, -5, 620], np.float32)
 
 def written(folder, *faces, source=None):
     with openface_writer(folder / "a.csv", load_model("generic")) as write:
-        write(Frame(3, 120, np.zeros((1, 1)), source), Result(3, 120, list(faces)))
+        write(DecodedFrame(3, 120, np.zeros((1, 1)), source), Result(3, 120, list(faces)))
     with (folder / "a.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facewire.errors import InputError, TooLargeError
-from facewire.formats.picture import decode_picture, open_picture
+from facewire.formats.media.picture import decode_picture, open_picture
 
 RAMP = np.add.outer(np.arange(40), 3 * np.arange(60)).astype(np.uint8)
 

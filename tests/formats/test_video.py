@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from facewire.errors import InputError
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from tests.videos import write_video
 
 

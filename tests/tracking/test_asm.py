@@ -6,8 +6,8 @@ import pytest
 
 from facewire import InputError, Tracker
 from facewire.asm.subspace import subspaces
+from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes
-from facewire.formats.video import read_frames
 from facewire.tracking.asm import ActiveShape
 from facewire.tracking.model import Follower
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from facewire import InputError, Tracker
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from facewire.shapes.scheme import IBUG68
 
 FACE_WIDTH_PX = 95  # in the portrait

@@ -10,7 +10,7 @@ SCRIPT = """
 import gc, sys
 from pathlib import Path
 from numba.core.registry import CPUDispatcher
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from facewire.tracker import Tracker, compile_kernels, kernels_cached
 
 def loaded():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from tests.puppet import Puppet, tracked
 
 

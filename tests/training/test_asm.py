@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from facewire import Tracker
-from facewire.formats.labels import LabelledFrame, Labels
+from facewire.formats.label_sets.frames import LabelledFrame, Labels
+from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes, read_model
-from facewire.formats.video import read_frames
 from facewire.shapes.scheme import IBUG68, PointScheme
 from facewire.tracking.model import Model
 from facewire.training.asm import fit_bundled_asm, fit_personal_asm

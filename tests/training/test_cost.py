@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from facewire import InputError
-from facewire.formats.video import Frame
+from facewire.formats.media.frame import DecodedFrame
 from facewire.training.cost import candidate_cost, track_between_labels
 from facewire.training.genes import DEFAULTS
 from facewire.training.recipes import train
@@ -32,8 +32,8 @@ def test_pictures_from_elsewhere_cannot_be_searched_on(puppet, clip):
 
 def test_tracking_goes_on_from_each_label_and_a_leash_recovers_from_a_bad_one(puppet):
     model, truth_px = train(puppet.labels([0, 1]), "linear"), puppet.spots_px[:, :2]
-    frames = [Frame(n, 33.0 * n, image) for n, image in enumerate(puppet.images)]
-    frames[30] = Frame(30, 990.0, np.zeros_like(puppet.images[0]))
+    frames = [DecodedFrame(n, 33.0 * n, image) for n, image in enumerate(puppet.images)]
+    frames[30] = DecodedFrame(30, 990.0, np.zeros_like(puppet.images[0]))
     labels_px = truth_px.copy()
     labels_px[5] += (0, 22)
     free = replace(model, method=replace(model.method, leash=np.inf))

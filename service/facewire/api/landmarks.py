@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from facewire.api.messages import PictureOptions
 from facewire.api.service import Service
-from facewire.formats.picture import decode_picture
+from facewire.formats.media.picture import decode_picture
 
 MAX_PICTURE_BYTES = 32 * 2**20
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from facewire.errors import InputError, first_cause
-from facewire.formats.picture import Picture, check_size, open_picture
+from facewire.formats.media.picture import EncodedPicture, check_size, open_picture
 from facewire.tracking.crop import Crop
 from facewire.tracking.tracker import MAX_FACES
 from facewire.types import Gray
@@ -72,14 +72,14 @@ _NO_HEADER = _Header()
 
 @dataclass(slots=True)
 class SentFrame:
-    content: Picture | Gray
+    content: EncodedPicture | Gray
     time_ms: float | None
     crop: Crop | None
 
     @property
     def is_light(self) -> bool:
         picture = self.content
-        if not isinstance(picture, Picture):
+        if not isinstance(picture, EncodedPicture):
             return picture.size <= _LIGHT_PIXELS
         small = math.prod(picture.size) <= _LIGHT_PIXELS and len(picture.data) <= _LIGHT_JPEG_BYTES
         return small and picture.is_plain_jpeg

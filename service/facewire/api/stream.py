@@ -13,7 +13,7 @@ from facewire.api import metrics
 from facewire.api.inbox import Arrival, Inbox
 from facewire.api.messages import Neutral, Reset, SentFrame, StreamOptions, read_command, read_frame
 from facewire.errors import InputError, TooLargeError
-from facewire.formats.picture import Picture
+from facewire.formats.media.picture import EncodedPicture
 from facewire.tracker import Tracker
 from facewire.tracking.crop import Crop
 from facewire.tracking.result import Result
@@ -123,7 +123,7 @@ class Stream:
     def _decode(self, frame: SentFrame) -> tuple[Gray, Crop | None]:
         """A whole JPEG is decoded with no more detail than a crop would have had."""
         picture = frame.content
-        if not isinstance(picture, Picture):
+        if not isinstance(picture, EncodedPicture):
             return picture, frame.crop
         steady = not frame.crop and picture.is_plain_jpeg and picture.size == self._size
         shrink = _shrink_for(self._wanted, *self._size) if steady and self._wanted else 1

@@ -24,9 +24,9 @@ def bridge(
     smoothing: Smoothing = True,
 ) -> None:
     """Send head pose and expression to an avatar program or a game."""
-    from facewire.formats import opentrack, vmc
-    from facewire.formats.live import in_real_time, read_camera
-    from facewire.formats.video import read_frames
+    from facewire.formats.media.live import in_real_time, read_camera
+    from facewire.formats.media.video import read_frames
+    from facewire.formats.outputs import opentrack, vmc
 
     packet_of, usual_port = {
         "vmc": (vmc.vmc_packet, vmc.PORT),

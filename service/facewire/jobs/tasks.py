@@ -8,8 +8,8 @@ import cv2
 
 from facewire.batch import track_file
 from facewire.errors import InputError
-from facewire.formats.annotations import Annotation, Mark
-from facewire.formats.video import read_frames
+from facewire.formats.label_sets.label_file import Annotation, Mark
+from facewire.formats.media.video import read_frames
 from facewire.jobs.requests import Optimise, Report, Suggest, Track, Train
 from facewire.shapes.scheme import IBUG68
 from facewire.store.datasets import Dataset

@@ -16,12 +16,12 @@ from uuid import uuid4
 from pydantic import ValidationError
 
 from facewire.errors import InputError, NotFoundError
-from facewire.formats.annotations import Annotation, LabelFile
-from facewire.formats.bundle import open_zip
 from facewire.formats.label_sets import labelled_frame, read_bundle, write_zip
-from facewire.formats.labels import Labels
-from facewire.formats.picture import decode_picture
-from facewire.formats.video import read_frames
+from facewire.formats.label_sets.bundle import open_zip
+from facewire.formats.label_sets.frames import Labels
+from facewire.formats.label_sets.label_file import Annotation, LabelFile
+from facewire.formats.media.picture import decode_picture
+from facewire.formats.media.video import read_frames
 from facewire.shapes.scheme import IBUG68
 from facewire.store.disk import Disk, file_name, flush, link, publish
 from facewire.store.manifest import Manifest

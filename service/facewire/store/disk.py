@@ -10,7 +10,7 @@ from urllib.parse import quote
 from uuid import uuid4
 
 from facewire.errors import InputError
-from facewire.formats.annotations import check_name
+from facewire.formats.label_sets.label_file import check_name
 
 _RESERVE_BYTES = 2**20
 

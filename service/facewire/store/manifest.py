@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, computed_field
 
 from facewire.errors import InputError, NotFoundError
-from facewire.formats.annotations import MAX_COORDINATE_PX, Annotation, Mark, check_name
 from facewire.formats.label_sets import check_limits, video_frame_of
+from facewire.formats.label_sets.label_file import MAX_COORDINATE_PX, Annotation, Mark, check_name
 from facewire.shapes.scheme import PointScheme
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_PX, le=MAX_COORDINATE_PX)]

@@ -7,9 +7,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from facewire.errors import InputError
-from facewire.formats.labels import Labels
+from facewire.formats.label_sets.frames import Labels
+from facewire.formats.media.frame import DecodedFrame
 from facewire.formats.model import load_model
-from facewire.formats.video import Frame
 from facewire.tracking.model import Model
 from facewire.tracking.tracker import Tracker
 from facewire.training import TunableRecipe
@@ -54,7 +54,7 @@ def candidate_cost(
 
 
 def track_between_labels(
-    frames: Iterable[Frame], stops: Mapping[int, tuple[Model, Points]]
+    frames: Iterable[DecodedFrame], stops: Mapping[int, tuple[Model, Points]]
 ) -> Iterator[tuple[int, Points]]:
     """The paper's protocol. `stops` has, by frame, the model that tracks up to it and its labels.
 

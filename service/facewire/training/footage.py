@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from facewire.errors import InputError
-from facewire.formats.labels import LabelledFrame
-from facewire.formats.video import Frame, read_frames
+from facewire.formats.label_sets.frames import LabelledFrame
+from facewire.formats.media.frame import DecodedFrame
+from facewire.formats.media.video import read_frames
 from facewire.shapes.patch import UNIT_PX, shrink_gray
 from facewire.tracking.model import Model
 from facewire.tracking.tracker import Tracker
@@ -26,7 +27,7 @@ _LEAST_LIKENESS = 0.8
 
 def labelled_video(
     video: Path, lessons: list[Lesson], progress: Progress
-) -> Iterator[tuple[Frame, Lesson | None]]:
+) -> Iterator[tuple[DecodedFrame, Lesson | None]]:
     """Each frame, with its lesson if it has one. Refuses a video that the labels are not from."""
     waiting = {n: it for it in lessons if (n := it.source.video_frame) is not None}
     for frame in read_frames(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.ma import masked_invalid
 
 from facewire.errors import InputError
-from facewire.formats.labels import Labels
+from facewire.formats.label_sets.frames import Labels
 from facewire.shapes.scheme import PointScheme
 from facewire.tracking.model import Core, Method
 from facewire.tracking.result import Face

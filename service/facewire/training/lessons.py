@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from facewire.errors import InputError
-from facewire.formats.labels import LabelledFrame, Labels
+from facewire.formats.label_sets.frames import LabelledFrame, Labels
 from facewire.shapes.procrustes import Similarity
 from facewire.tracking.frame import Frame, camera_for
 from facewire.tracking.model import Follower, Model

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from facewire.formats.labels import Labels
+from facewire.formats.label_sets.frames import Labels
 from facewire.formats.model import load_model
 from facewire.shapes.scheme import PointScheme
 from facewire.tracking.model import Core, Method, Model

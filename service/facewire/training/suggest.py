@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from facewire.errors import InputError
-from facewire.formats.video import read_frames
+from facewire.formats.media.video import read_frames
 from facewire.tracker import Tracker
 from facewire.tracking.result import Face
 from facewire.types import Progress, Shapes

@@ -37,7 +37,7 @@ class _Header(BytesIO):
 
 
 @dataclass(slots=True)
-class Picture:
+class EncodedPicture:
     """Encoded bytes that are known to be of a safe size."""
 
     data: bytes
@@ -58,14 +58,14 @@ def check_size(width: int, height: int, max_pixels: int) -> None:
         raise TooLargeError(f"{width} × {height} is more than the limit of {max_pixels:,} pixels")
 
 
-def open_picture(data: bytes, max_pixels: int = MAX_PIXELS) -> Picture:
+def open_picture(data: bytes, max_pixels: int = MAX_PIXELS) -> EncodedPicture:
     scans = data.count(_SCAN) if data.startswith(b"\xff\xd8") else 0
     if scans > _MAX_JPEG_SCANS:
         raise TooLargeError(f"the JPEG has more than the limit of {_MAX_JPEG_SCANS} scans")
     width, height = _stated_size(data)
     check_size(width, height, max_pixels)
     plain = scans == 1 and data.find(b"Exif", 0, data.find(_SCAN)) < 0
-    return Picture(data, (width, height), plain)
+    return EncodedPicture(data, (width, height), plain)
 
 
 def _stated_size(data: bytes) -> tuple[int, int]:

@@ -1,7 +1,6 @@
 """Video files, read as upright frames with their real times."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -14,7 +13,8 @@ from av.container import InputContainer
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from facewire.errors import InputError
-from facewire.formats.picture import check_size
+from facewire.formats.media.frame import DecodedFrame
+from facewire.formats.media.picture import check_size
 from facewire.tracking.tracker import FRAME_MS
 from facewire.types import Image, Progress
 
@@ -35,17 +35,9 @@ _LUMA_FIRST = {"yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-@dataclass(frozen=True, slots=True)
-class Frame:
-    index: int  # from 0
-    time_ms: float  # since the first frame
-    image: Image
-    source: str | None = None  # the file's name, if this is a picture that stands alone
-
-
 def read_frames(
     path: Path, colour: bool = False, progress: Progress | None = None
-) -> Iterator[Frame]:
+) -> Iterator[DecodedFrame]:
     """Full-range grey frames, or BGR with `colour`.
 
     A file that is damaged or cut short gives all the frames that it can, and then raises.
@@ -57,7 +49,7 @@ def read_frames(
         for time_ms, frame in decoder.timed_frames():
             if progress and count % 16 == 0:
                 progress(file.tell() / size, f"frame {count}")
-            yield Frame(count, time_ms, _upright(frame, colour, converter))
+            yield DecodedFrame(count, time_ms, _upright(frame, colour, converter))
             count += 1
         if not count or not decoder.was_whole() or size < _stated_wmv_bytes(file):
             raise InputError(f"the video is damaged or cut short: {count} frames could be read")

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from av.video.reformatter import Colorspace
 
-from facewire.formats.jsonl import Write
-from facewire.formats.rotation import rotation_matrix
-from facewire.formats.video import Frame
+from facewire.formats.media.frame import DecodedFrame
+from facewire.formats.outputs.jsonl import Write
+from facewire.formats.outputs.rotation import head_rotation
 from facewire.tracking.model import Model
 from facewire.tracking.result import Face, Pose, Result
 from facewire.types import Doubles, Floats, Image, Indices
@@ -29,7 +29,7 @@ def overlay_writer(path: Path, model: Model) -> Iterator[Write]:
     """Needs BGR frames. The video has the first frame's size, and later ones are fitted into it."""
     last_ms = -1
 
-    def write(frame: Frame, result: Result) -> None:
+    def write(frame: DecodedFrame, result: Result) -> None:
         nonlocal last_ms
         image = frame.image.copy()
         for face in result.faces:
@@ -69,7 +69,7 @@ def draw_face(image: Image, face: Face, model: Model) -> None:
 
 def _draw_axes(image: Image, pose: Pose, origin: Floats, length_px: float) -> None:
     """Towards the subject's left, up, and out of the nose."""
-    axes = rotation_matrix(pose) * (1, -1, -1)
+    axes = head_rotation(pose).as_matrix() * (1, -1, -1)
     start, width = _fixed(origin).tolist(), max(1, round(length_px / 50))
     for tip, colour in zip(_fixed(origin + length_px * axes[:2].T), _AXES_BGR, strict=True):
         cv2.line(image, start, tip.tolist(), colour, width, cv2.LINE_AA, _SHIFT)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from facewire.errors import InputError
-from facewire.formats.picture import SUFFIXES, decode_picture
-from facewire.formats.video import Frame
+from facewire.formats.media.frame import DecodedFrame
+from facewire.formats.media.picture import SUFFIXES, decode_picture
 from facewire.tracking.tracker import FRAME_MS
 from facewire.types import Progress
 
@@ -18,7 +18,9 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in _PICTURE_SUFFIXES
 
 
-def read_pictures(path: Path, colour: bool, progress: Progress | None = None) -> Iterator[Frame]:
+def read_pictures(
+    path: Path, colour: bool, progress: Progress | None = None
+) -> Iterator[DecodedFrame]:
     """In name order. A bad file does not stop the others; it is raised after them."""
     files = _listed(path) if path.is_dir() else [path]
     faults = []
@@ -31,7 +33,7 @@ def read_pictures(path: Path, colour: bool, progress: Progress | None = None) ->
         except InputError as error:
             faults.append(f"{name}: {error}")
         else:
-            yield Frame(index, round(index * FRAME_MS, 3), image, name)
+            yield DecodedFrame(index, round(index * FRAME_MS, 3), image, name)
     if faults:
         more = f"; {len(faults) - 1} more could not be read" if faults[1:] else ""
         raise InputError(faults[0] + more)

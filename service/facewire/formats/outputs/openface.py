@@ -3,12 +3,11 @@
 import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import atan2, hypot
 from pathlib import Path
 
-from facewire.formats.jsonl import Write
-from facewire.formats.rotation import rotation_matrix
-from facewire.formats.video import Frame
+from facewire.formats.media.frame import DecodedFrame
+from facewire.formats.outputs.jsonl import Write
+from facewire.formats.outputs.rotation import head_rotation
 from facewire.tracking.model import Model
 from facewire.tracking.result import Face, Pose, Result
 
@@ -22,7 +21,7 @@ def openface_writer(path: Path, model: Model) -> Iterator[Write]:
     point_columns = [f"{axis}_{point}" for axis in "xy" for point in range(len(model.scheme))]
     header = [*_FIRST_COLUMNS, *_POSE_COLUMNS, *point_columns]
 
-    def write(frame: Frame, result: Result) -> None:
+    def write(frame: DecodedFrame, result: Result) -> None:
         nonlocal header
         source = [_as_text(frame.source)] if frame.source else []
         if header:
@@ -46,8 +45,7 @@ def _face_cells(face: Face) -> list[str]:
 
 def _pose_cells(pose: Pose) -> list[str]:
     # OpenFace's matrix is Rx·Ry·Rz, so its angles are not ours with other signs.
-    (xx, xy, xz), (_, _, yz), (_, _, zz) = rotation_matrix(pose).tolist()
-    angles = atan2(-yz, zz), atan2(xz, hypot(xx, xy)), atan2(-xy, xx)
+    angles = head_rotation(pose).as_euler("XYZ")
     return [f"{mm:.1f}" for mm in pose.position_mm] + [f"{radians:.3f}" for radians in angles]
 
 

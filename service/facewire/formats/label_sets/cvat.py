@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement
 
 from facewire.errors import InputError
-from facewire.formats import annotations as shared
-from facewire.formats.annotations import Annotation, LabelFile, Mark
+from facewire.formats.label_sets import label_file as shared
+from facewire.formats.label_sets.label_file import Annotation, LabelFile, Mark
 from facewire.shapes.scheme import PointScheme
 
 SUFFIX = ".xml"

@@ -12,11 +12,17 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 
 from facewire.errors import InputError, TooLargeError
-from facewire.formats import coco, cvat, imglab, pts
-from facewire.formats.annotations import MAX_COORDINATE_PX, Annotation, LabelFile, Mark, recognise
-from facewire.formats.bundle import Bundle, Folder, open_zip
-from facewire.formats.labels import LabelledFrame, Labels
-from facewire.formats.picture import decode_picture
+from facewire.formats.label_sets import coco, cvat, imglab, pts
+from facewire.formats.label_sets.bundle import Bundle, Folder, open_zip
+from facewire.formats.label_sets.frames import LabelledFrame, Labels
+from facewire.formats.label_sets.label_file import (
+    MAX_COORDINATE_PX,
+    Annotation,
+    LabelFile,
+    Mark,
+    recognise,
+)
+from facewire.formats.media.picture import decode_picture
 from facewire.shapes.scheme import PointScheme
 from facewire.types import Gray
 

@@ -6,9 +6,8 @@ from statistics import fmean
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
-from scipy.spatial.transform import Rotation
 
-from facewire.formats.rotation import rotation_matrix
+from facewire.formats.outputs.rotation import head_rotation
 from facewire.tracking.result import Face, Result
 
 PORT = 39539
@@ -38,7 +37,7 @@ def vmc_packet(result: Result) -> bytes:
 def _face_messages(face: Face) -> Iterator[OscMessage]:
     if face.pose:
         # Unity's three axes are all opposite to the camera's, which leaves a rotation as it is.
-        turn = Rotation.from_matrix(rotation_matrix(face.pose)).as_quat().tolist()
+        turn = head_rotation(face.pose).as_quat().tolist()
         yield build_msg("/VMC/Ext/Bone/Pos", ["Head", *_HEAD_ABOVE_NECK_M, *turn])
     if shapes := face.expression:
         presets = {

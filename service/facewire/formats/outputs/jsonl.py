@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from facewire.formats.video import Frame
+from facewire.formats.media.frame import DecodedFrame
 from facewire.tracking.model import Model
 from facewire.tracking.result import Result
 
-Write = Callable[[Frame, Result], None]
+Write = Callable[[DecodedFrame, Result], None]
 
 
 @contextmanager
 def jsonl_writer(path: Path, _: Model) -> Iterator[Write]:
-    def write(frame: Frame, result: Result) -> None:
+    def write(frame: DecodedFrame, result: Result) -> None:
         line = result.to_json(source=frame.source) if frame.source else result.to_json()
         file.write(line + b"\n")
 

@@ -15,7 +15,7 @@ from itertools import islice, product
 from pathlib import Path, PurePosixPath
 
 from facewire.errors import InputError, TooLargeError
-from facewire.formats import picture
+from facewire.formats.media import picture
 
 MAX_FILES = 10_000
 MAX_DEPTH = 16

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from facewire.errors import InputError, TooLargeError
-from facewire.formats.annotations import Annotation, LabelFile, Mark, numbered, parse_mark
+from facewire.formats.label_sets.label_file import Annotation, LabelFile, Mark, numbered, parse_mark
 
 SUFFIX = ".pts"
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement
 
-from facewire.formats import annotations as shared
-from facewire.formats.annotations import Annotation, LabelFile
-from facewire.formats.bundle import mend_utf8
+from facewire.formats.label_sets import label_file as shared
+from facewire.formats.label_sets.bundle import mend_utf8
+from facewire.formats.label_sets.label_file import Annotation, LabelFile
 from facewire.shapes.scheme import IBUG68, PointScheme
 
 SUFFIX = ".xml"

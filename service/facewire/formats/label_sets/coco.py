@@ -9,7 +9,13 @@ import orjson
 from pydantic import BaseModel, ValidationError
 
 from facewire.errors import InputError, first_cause
-from facewire.formats.annotations import Annotation, LabelFile, Mark, bounding_box, numbered
+from facewire.formats.label_sets.label_file import (
+    Annotation,
+    LabelFile,
+    Mark,
+    bounding_box,
+    numbered,
+)
 from facewire.shapes.scheme import PointScheme
 
 SUFFIX = ".json"

@@ -1,0 +1,1 @@
+"""Frames from videos, pictures, cameras and streams."""
