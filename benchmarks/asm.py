@@ -17,10 +17,11 @@ from benchmarks.__main__ import show
 from benchmarks.accuracy import Figures, clips_of
 from benchmarks.cases import CACHE, FOCAL_PX, HEADS, SHARED, case, score
 from facewire import Result, Tracker
+from facewire.core.model import Core
 from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes
-from facewire.tracking.asm import ActiveShape, ShapeFollower
-from facewire.tracking.model import Core, Model
+from facewire.methods.asm import ActiveShape, ShapeFollower
+from facewire.tracking.model import Model
 from facewire.training.asm import fit_bundled_asm
 from facewire.training.generic.core import gather_material
 

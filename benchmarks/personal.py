@@ -38,10 +38,10 @@ from facewire import Tracker
 from facewire.formats.label_sets import read_labels
 from facewire.formats.media.video import read_frames
 from facewire.tracking.model import Model
-from facewire.training.cost import candidate_cost, track_between_labels
 from facewire.training.genes import DEFAULTS
 from facewire.training.recipes import train
-from facewire.training.search import search
+from facewire.training.search.cost import candidate_cost, track_between_labels
+from facewire.training.search.genetic import search
 from tests.labelling import pts
 
 PAPER_POINTS = np.r_[17:27, 30:68]

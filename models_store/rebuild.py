@@ -11,8 +11,9 @@ import numpy as np
 from facewire import Tracker
 from facewire.assets import MODELS_FOLDER
 from facewire.formats.model import SUFFIX, model_bytes, read_model
+from facewire.methods.base import Method
 from facewire.shapes.scheme import IBUG68
-from facewire.tracking.model import Method, Model
+from facewire.tracking.model import Model
 from facewire.training.asm import fit_bundled_asm
 from facewire.training.generic.core import fit_core, gather_material
 from facewire.training.generic.stills import INNER, Photo

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from facewire.formats.model import load_model
-from facewire.tracking import tracker
 from facewire.tracking.model import Model
+from facewire.tracking.tracker import StreamTracker
 from facewire.tracking.warmup import kernels_cached, warm_up
 
 __all__ = ["Tracker", "compile_kernels", "kernels_cached"]
 
 
-class Tracker(tracker.Tracker):
+class Tracker(StreamTracker):
     """Tracks the faces of one stream. Use one from one thread at a time."""
 
     def __init__(

@@ -7,8 +7,8 @@ from facewire.boosted.channels import integrate
 from facewire.boosted.support import FEATURE_ONE, POINT_FEATURES, CellSupport, View
 from facewire.formats.model import load_model
 from facewire.shapes.patch import PATCH_PX, UNIT_TO_PATCH
-from facewire.training.boosting import Growth, boost, flatten, gather
-from facewire.training.ridge import fit_linear
+from facewire.training.learners.ridge import fit_linear
+from facewire.training.learners.trees import Growth, boost, flatten, gather
 
 
 def channels(image):
@@ -83,7 +83,7 @@ def test_the_hierarchy_in_one_call_equals_its_levels_one_by_one(patch):
     hierarchy, start = core.hierarchy, UNIT_TO_PATCH(core.proposer.shapes[1].copy())
     shape, clear = start.copy(), np.ones(len(start), np.float32)
     for level in hierarchy.levels:
-        level.step(View(patch), shape, clear, hierarchy.compass.yaw_deg(shape))
+        level.step(View(patch), shape, clear, hierarchy.estimator.yaw_deg(shape))
     fit = hierarchy.fit(patch, start, False)
     assert fit.shape == pytest.approx(shape, abs=0.05)
     assert fit.clear == pytest.approx(clear, abs=0.01)

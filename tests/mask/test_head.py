@@ -30,11 +30,11 @@ class Sitter:
         seen_px, visibility = self.points_px.copy(), np.ones(68, np.float32)
         seen_px[list(hidden)] += 25
         visibility[list(hidden)] = 0
-        placement, yaw_deg = self.core.hierarchy.compass.read(self.points_px)
+        placement, yaw_deg = self.core.hierarchy.estimator.read(self.points_px)
         if not self.elapsed_s:
             self.head.put(CAMERA, placement, yaw_deg)
         for _ in range(frames):
-            self.head.fit(CAMERA, seen_px, abs(placement.turn), visibility, weights, self.elapsed_s)
+            self.head.fit(CAMERA, seen_px, placement.scale, visibility, weights, self.elapsed_s)
             self.elapsed_s = 1 / 30
         return dict(zip(self.mask.channels, self.head.expression, strict=True))
 

@@ -6,14 +6,14 @@ from facewire.formats.model import load_model
 from facewire.shapes.patch import cut_patch
 from facewire.shapes.procrustes import Similarity, align, mean_shape, to_tangent
 from facewire.shapes.scheme import IBUG68
-from facewire.training.shape_model import fit_clusters
+from facewire.training.learners.shape_model import fit_clusters
 
 SEEDS = range(12)
 
 
 def any_similarity(rng):
-    turn = rng.uniform(20, 200) * np.exp(1j * rng.uniform(-3, 3))
-    return Similarity(complex(turn), complex(*rng.uniform(-500, 500, 2)))
+    factor = rng.uniform(20, 200) * np.exp(1j * rng.uniform(-3, 3))
+    return Similarity(complex(factor), complex(*rng.uniform(-500, 500, 2)))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -50,14 +50,14 @@ def test_clusters_pull_a_stray_point_back_onto_a_curved_manifold():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_compass_follows_the_shape_and_a_mirror_flips_its_yaw(seed):
+def test_the_pose_estimator_follows_the_shape_and_a_mirror_flips_its_yaw(seed):
     core, moved = load_model("generic").core, any_similarity(np.random.default_rng(seed))
-    turned, compass = core.proposer.shapes[2].copy(), core.hierarchy.compass
-    placement, yaw_deg = compass.read(moved(turned))
-    assert placement.turn == pytest.approx(moved.turn, rel=0.08)
+    turned, estimator = core.proposer.shapes[2].copy(), core.hierarchy.estimator
+    placement, yaw_deg = estimator.read(moved(turned))
+    assert placement.factor == pytest.approx(moved.factor, rel=0.08)
     assert 45 < yaw_deg < 85
     mirrored = turned[IBUG68.mirror_order()] * np.float32((-1, 1))
-    assert compass.yaw_deg(mirrored) == pytest.approx(-yaw_deg, abs=3)
+    assert estimator.yaw_deg(mirrored) == pytest.approx(-yaw_deg, abs=3)
 
 
 @pytest.mark.parametrize("step_px", [0.4, 1, 1.7, 2.9, 5, 9])
@@ -68,8 +68,8 @@ def test_a_patch_shows_the_place_asked_for_at_every_scale(step_px, colour):
     image = np.uint8(
         255 * np.exp(-((xs - spot[0, 0]) ** 2 + (ys - spot[0, 1]) ** 2) / (50 * step_px**2))
     )
-    turn = step_px * np.exp(0.4j)
-    to_image = Similarity(turn, complex(*spot[0]) - turn * (50.2 + 61.7j))
+    factor = step_px * np.exp(0.4j)
+    to_image = Similarity(factor, complex(*spot[0]) - factor * (50.2 + 61.7j))
     moments = cv2.moments(cut_patch(np.dstack([image] * 3) if colour else image, to_image))
     middle = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     assert middle == pytest.approx(to_image.undo(spot)[0], abs=0.05)

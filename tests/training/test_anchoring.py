@@ -1,29 +1,29 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from facewire.core.sighting import Sighting
 from facewire.formats.model import load_model
-from facewire.tracking.sighting import Sighting
-from facewire.training.anchoring import fit_anchors
-from facewire.training.lessons import Lesson
+from facewire.training.personal.anchoring import fit_anchors
+from facewire.training.personal.examples import Example
 
 
 def test_a_spot_labelled_near_the_front_holds_in_full_profile():
     core = load_model("generic").core
-    face_mm, compass = core.mask.rest_mm.T[:68], core.hierarchy.compass
+    face_mm, estimator = core.mask.rest_mm.T[:68], core.hierarchy.estimator
     spots_mm = face_mm[[21, 46]] + [(0, -30, 5), (10, 25, 6)]
 
     def seen(points_mm, yaw_deg, pitch_deg=0):
         turn = Rotation.from_euler("yx", (yaw_deg, pitch_deg), degrees=True)
         return np.ascontiguousarray(turn.apply(points_mm)[:, :2] + 200, np.float32)
 
-    def lesson(*angles_deg):
+    def example(*angles_deg):
         core_px, blank = seen(face_mm, *angles_deg), Sighting(*[None] * len(Sighting._fields))
         sighting = blank._replace(
-            points_px=core_px, placement=compass.read(core_px)[0], clear=np.ones(68)
+            points_px=core_px, placement=estimator.read(core_px)[0], clear=np.ones(68)
         )
-        return Lesson(None, None, sighting, seen(spots_mm, *angles_deg))
+        return Example(None, None, sighting, seen(spots_mm, *angles_deg))
 
-    anchors = fit_anchors(compass, [lesson(y, p) for y in (-30, 0, 30) for p in (-10, 10)])
+    anchors = fit_anchors(estimator, [example(y, p) for y in (-30, 0, 30) for p in (-10, 10)])
     for yaw_deg in -85, 85:
         misses_mm = anchors.place(seen(face_mm, yaw_deg)) - seen(spots_mm, yaw_deg)
         assert np.abs(misses_mm).max() < 2

@@ -10,7 +10,7 @@ from facewire.shapes.scheme import IBUG68, PointScheme
 from facewire.tracking.model import Model
 from facewire.training.asm import fit_bundled_asm, fit_personal_asm
 from facewire.training.generic.stills import Still
-from facewire.training.lessons import find_lessons
+from facewire.training.personal.examples import find_examples
 from facewire.training.recipes import quietly
 
 
@@ -35,8 +35,8 @@ def personal(film, truth_px):
     frames = [
         LabelledFrame(f"{n}.png", film[0][n], truth_px[n], shown, n) for n in range(0, 120, 9)
     ]
-    lessons = find_lessons(generic, Labels(scheme, tuple(frames)), quietly)
-    return Model(scheme, {}, generic.core, fit_personal_asm(lessons, generic.core, 0, quietly))
+    examples = find_examples(generic, Labels(scheme, tuple(frames)), quietly)
+    return Model(scheme, {}, generic.core, fit_personal_asm(examples, generic.core, 0, quietly))
 
 
 def test_a_model_learned_from_nothing_tracks_once_its_profiles_are_taught(film):

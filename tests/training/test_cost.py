@@ -5,9 +5,9 @@ import pytest
 
 from facewire import InputError
 from facewire.formats.media.frame import DecodedFrame
-from facewire.training.cost import candidate_cost, track_between_labels
 from facewire.training.genes import DEFAULTS
 from facewire.training.recipes import train
+from facewire.training.search.cost import candidate_cost, track_between_labels
 from tests.puppet import labels_of, median_percent
 
 

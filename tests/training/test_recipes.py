@@ -8,8 +8,8 @@ import pytest
 from facewire import InputError, Tracker
 from facewire.formats.model import load_model, model_bytes, read_model
 from facewire.shapes.scheme import IBUG68
-from facewire.training.footage import unlabelled_faces
-from facewire.training.lessons import find_lessons
+from facewire.training.personal.examples import find_examples
+from facewire.training.personal.footage import unlabelled_faces
 from facewire.training.recipes import quietly, train
 from tests.puppet import UNIT_PX, labels_of, median_percent, tracked
 
@@ -149,8 +149,8 @@ def test_the_video_does_not_spoil_a_point_that_is_placed_once(talk, clip):
 
 def test_the_video_teaches_nothing_before_it_is_known_whose_face_to_follow(talk, clip):
     generic = load_model("generic")
-    lessons = find_lessons(generic, labels_of(*talk[:2], (100, 110)), quietly)
-    assert 10 < len(unlabelled_faces(generic, clip, lessons, quietly)) <= 18
+    examples = find_examples(generic, labels_of(*talk[:2], (100, 110)), quietly)
+    assert 10 < len(unlabelled_faces(generic, clip, examples, quietly)) <= 18
 
 
 def test_another_video_is_refused(talk, puppet, clip):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from facewire.training.genes import DEFAULTS
-from facewire.training.search import POPULATION, search
+from facewire.training.search.genetic import POPULATION, search
 
 
 def bowl(genome):

@@ -64,8 +64,8 @@ def _equations(
 
     Those are the basis and then what it has to explain, scaled so that errors have unit variance.
     """
-    turn, shift = best_fit(reference, near)
-    placed, basis = transform(mean.reshape(-1, 2), turn, shift), _basis(modes, near, turn)
+    factor, shift = best_fit(reference, near)
+    placed, basis = transform(mean.reshape(-1, 2), factor, shift), _basis(modes, near, factor)
     rows = np.empty((len(basis) + 1, len(mean)), np.float32)
     for point in range(len(near)):
         xx, yy = covariances[point, 0] + SLACK_PX**2, covariances[point, 2] + SLACK_PX**2
@@ -81,9 +81,9 @@ def _equations(
 
 
 @kernel
-def _basis(modes: Floats, shape: Points, turn: complex) -> Floats:
+def _basis(modes: Floats, shape: Points, factor: complex) -> Floats:
     """The modes, turned; then shifting, scaling and rolling the shape as a whole."""
-    count, a, b = len(modes), np.float32(turn.real), np.float32(turn.imag)
+    count, a, b = len(modes), np.float32(factor.real), np.float32(factor.imag)
     basis = np.zeros((count + _RIGID, shape.size), np.float32)
     for mode in range(count):
         for point in range(len(shape)):

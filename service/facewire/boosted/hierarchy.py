@@ -14,8 +14,8 @@ from facewire.boosted.trees import sum_leaves
 from facewire.checks import require, require_below, require_shape
 from facewire.errors import InputError
 from facewire.kernels import kernel
-from facewire.shapes.compass import Compass, read_axes
 from facewire.shapes.patch import PATCH_PX
+from facewire.shapes.pose_estimator import PoseEstimator, read_axes
 from facewire.types import Floats, Gray, Indices, Points
 
 FlatLevel = tuple[Any, ...]  # a level's arrays, in the order that `_descend` unpacks them
@@ -39,13 +39,13 @@ class Fit(NamedTuple):
 class Hierarchy:
     """Its levels know faces that turn to image right; the others are seen in a mirror."""
 
-    compass: Compass
+    estimator: PoseEstimator
     point_mirror: Indices
     cue_mirror: Indices
     levels: tuple[Level, ...]
 
     def __post_init__(self) -> None:
-        count = self.compass.weights.shape[1]
+        count = self.estimator.weights.shape[1]
         counts = {level.support.point_count for level in self.levels}
         require(counts == {count}, "the levels track different points")
         for order, size in (self.point_mirror, count), (self.cue_mirror, self.levels[-1].cue_count):
@@ -59,7 +59,7 @@ class Hierarchy:
 
     def fit(self, patch: Gray, start: Points, mirrored: bool) -> Fit:
         orders = self.point_mirror, self.cue_mirror
-        return Fit(*_descend(patch, start, mirrored, self.compass.weights, *orders, self._flat))
+        return Fit(*_descend(patch, start, mirrored, self.estimator.weights, *orders, self._flat))
 
 
 def _flatten(level: Level) -> FlatLevel:
@@ -82,7 +82,7 @@ def _descend(
     patch: Gray,
     start: Points,
     mirrored: bool,
-    compass: Floats,
+    estimator: Floats,
     point_mirror: Indices,
     cue_mirror: Indices,
     levels: tuple[FlatLevel, ...],
@@ -94,7 +94,7 @@ def _descend(
     for cell_px, sampled, borders_deg, weights, basis, bias, feature_ids, cuts, leaves in levels:
         features = sample_cells(sums, shape, clear, sampled, cell_px)
         outputs = multiply(
-            features, read_axes(shape, compass)[2], borders_deg, weights, basis, bias
+            features, read_axes(shape, estimator)[2], borders_deg, weights, basis, bias
         )
         add_groups(outputs, sum_leaves(features, feature_ids, cuts, leaves))
         move(shape, clear, outputs)

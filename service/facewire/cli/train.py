@@ -63,9 +63,9 @@ def optimise(
     with progress_bar() as progress:
         frames = read_labels(labels)
         from facewire.training import recipes
-        from facewire.training.cost import candidate_cost
         from facewire.training.genes import Genome
-        from facewire.training.search import search
+        from facewire.training.search.cost import candidate_cost
+        from facewire.training.search.genetic import search
 
         spent_s = 0.0
 

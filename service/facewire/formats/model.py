@@ -20,12 +20,14 @@ import orjson
 
 from facewire.assets import MODELS_FOLDER
 from facewire.checks import require
+from facewire.core.model import Core
 from facewire.errors import InputError
+from facewire.methods.asm import ActiveShape
+from facewire.methods.base import Method
+from facewire.methods.personal import Personal
+from facewire.methods.predictors import Predictors
 from facewire.shapes.scheme import PointScheme
-from facewire.tracking.asm import ActiveShape
-from facewire.tracking.model import Core, Method, Model
-from facewire.tracking.personal import Personal
-from facewire.tracking.predictors import Predictors
+from facewire.tracking.model import Model
 
 VERSION = 1
 SUFFIX = ".fwm"
@@ -155,7 +157,9 @@ class _Reader:
         if stored is None and type(None) in options:
             return None
         if hasattr(options[0], "__dataclass_fields__"):
-            kind = {option.__name__: option for option in options}[stored["kind"]]
+            name = stored["kind"].replace("Compass", "PoseEstimator")
+            stored = {key.replace("compass", "estimator"): it for key, it in stored.items()}
+            kind = {option.__name__: option for option in options}[name]
             hints = get_type_hints(kind)
             return kind(*(self.decode(stored[f.name], hints[f.name]) for f in fields(kind)))
         if get_origin(hint) is tuple:

@@ -14,7 +14,7 @@ from facewire.jobs.client import Jobs
 from facewire.jobs.requests import REQUEST, Optimise, Report, Suggest, Track, Train
 from facewire.store.datasets import read_dataset
 from facewire.training.genes import Genome
-from facewire.training.search import search
+from facewire.training.search.genetic import search
 from facewire.types import Progress
 
 MAX_RESTARTS = 10  # so that a job which kills its worker ends
@@ -116,7 +116,7 @@ class Workflows(DBOSConfiguredInstance):
 
     @DBOS.step()
     def _try(self, job_id: str, fields: Fields, genome: Genome) -> Trial:
-        from facewire.training.cost import candidate_cost
+        from facewire.training.search.cost import candidate_cost
 
         request, started_s = Optimise.model_validate(fields), time.time()
         with _in_plain_words():

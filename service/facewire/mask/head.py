@@ -50,12 +50,12 @@ class Head:
     def put(self, camera: Camera, placement: Similarity, yaw_deg: float) -> None:
         """Start from a rough place, at rest."""
         unit_mm = np.linalg.norm(np.subtract(*self._neutral_mm.T[self._mask.eye_corners]))
-        depth_mm = camera.focal_px * float(unit_mm) / abs(placement.turn)
+        depth_mm = camera.focal_px * float(unit_mm) / placement.scale
         at_mm = (placement.shift - camera.centre_px) / camera.focal_px * depth_mm
         self._pose, self._velocity = np.eye(3, 4), np.zeros(RIGID)
         self._readings[:] = 0
         advance(self._pose, np.array((0, -math.radians(yaw_deg), 0, 0, 0, 0), float))
-        roll = cmath.phase(placement.turn)
+        roll = cmath.phase(placement.factor)
         advance(self._pose, np.array((0, 0, roll, at_mm.real, at_mm.imag, depth_mm), float))
 
     def predict(self, camera: Camera, points_px: Points, elapsed_s: float) -> Points:
@@ -102,6 +102,9 @@ class Head:
 
     def set_neutral(self) -> None:
         self._resting.fix()
+
+    def clear_neutral(self) -> None:
+        self._resting = RestingFace(self._mask)
 
     def _is_new_view(self, seen: Doubles) -> bool:
         """Counts this frame as a lesson, unless its view is known well enough or is covered."""

@@ -84,8 +84,10 @@ def _constrain(
     modes: Floats,
     sigmas: Floats,
 ) -> Points:
-    turn, shift = best_fit(reference, shape)
-    back = turn.conjugate() * (1 / abs(turn) ** 2)  # infinite, not an error, for a shape of no size
+    factor, shift = best_fit(reference, shape)
+    back = factor.conjugate() * (
+        1 / abs(factor) ** 2
+    )  # infinite, not an error, for a shape of no size
     tangent = transform(shape, back, -shift * back)
     distances = _distances(tangent, axes, centres, spreads)
     blend, shares, least = np.zeros(tangent.size, np.float32), 0.0, distances.min()
@@ -96,4 +98,4 @@ def _constrain(
             shares += share
             for i in range(len(blend)):
                 blend[i] += (nearest[i] - blend[i]) * np.float32(share / shares)
-    return transform(blend.reshape(tangent.shape), turn, shift)
+    return transform(blend.reshape(tangent.shape), factor, shift)

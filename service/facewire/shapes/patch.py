@@ -19,12 +19,12 @@ PATCH_TO_UNIT = UNIT_TO_PATCH.inverse()
 
 def cut_patch(image: Image, to_image: Similarity, size_px: int = PATCH_PX) -> Gray:
     """A grey square whose pixel z shows the image at `to_image(z)`; edges repeat."""
-    turn, shift = to_image
+    factor, shift = to_image
     # Bilinear sampling aliases past a step of about 1.5 pixels, so shrink first.
-    shrink = 1 << int(math.log2(max(abs(turn) / 0.8, 1)))
+    shrink = 1 << int(math.log2(max(abs(factor) / 0.8, 1)))
     shrink = min(shrink, 1 << int(math.log2(min(image.shape[:2]))))
-    middle = turn * (size_px - 1) / 2 * (1 + 1j) + shift
-    reach = (abs(turn.real) + abs(turn.imag)) * size_px / 2 + 2 * shrink
+    middle = factor * (size_px - 1) / 2 * (1 + 1j) + shift
+    reach = (abs(factor.real) + abs(factor.imag)) * size_px / 2 + 2 * shrink
     left, right = _span(middle.real, reach, image.shape[1], shrink)
     top, bottom = _span(middle.imag, reach, image.shape[0], shrink)
     part = image[top:bottom, left:right]
@@ -36,21 +36,21 @@ def cut_patch(image: Image, to_image: Similarity, size_px: int = PATCH_PX) -> Gr
     origin = complex(left, top) + (shrink - 1) / 2 * (1 + 1j)
     if min(region.shape) < 2:
         region = np.pad(region, (0, 1), mode="edge")
-    return _warp(region, turn / shrink, (shift - origin) / shrink, size_px)
+    return _warp(region, factor / shrink, (shift - origin) / shrink, size_px)
 
 
 @kernel
-def _warp(region: Gray, turn: complex, shift: complex, size_px: int) -> Gray:
+def _warp(region: Gray, factor: complex, shift: complex, size_px: int) -> Gray:
     """Bilinear, in three loops so that two are vectorised: twice as fast as cv2.warpAffine."""
     height, width = region.shape
     flat, patch = region.ravel(), np.empty((size_px, size_px), np.uint8)
     places, quads = np.empty(size_px, np.uint32), np.empty(size_px, np.int32)
     rights, downs = np.empty(size_px, np.float32), np.empty(size_px, np.float32)
     for row in range(size_px):
-        first = shift + turn * 1j * row
+        first = shift + factor * 1j * row
         for i in range(size_px):
-            x = _inside(np.float32(first.real) + np.float32(turn.real) * np.float32(i), width)
-            y = _inside(np.float32(first.imag) + np.float32(turn.imag) * np.float32(i), height)
+            x = _inside(np.float32(first.real) + np.float32(factor.real) * np.float32(i), width)
+            y = _inside(np.float32(first.imag) + np.float32(factor.imag) * np.float32(i), height)
             left, top = np.int32(x), np.int32(y)
             places[i] = top * np.int32(width) + left
             rights[i], downs[i] = x - np.float32(left), y - np.float32(top)

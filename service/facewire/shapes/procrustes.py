@@ -9,36 +9,40 @@ from facewire.types import Points, Shapes
 
 
 class Similarity(NamedTuple):
-    """Takes z to turn·z + shift; the size of `turn` is the scale."""
+    """Takes z to factor·z + shift; the factor's size is the scale, and its angle the roll."""
 
-    turn: complex
+    factor: complex
     shift: complex
 
+    @property
+    def scale(self) -> float:
+        return abs(self.factor)
+
     def inverse(self) -> "Similarity":
-        return Similarity(1 / self.turn, -self.shift / self.turn)
+        return Similarity(1 / self.factor, -self.shift / self.factor)
 
     def after(self, first: "Similarity") -> "Similarity":
-        return Similarity(self.turn * first.turn, self.turn * first.shift + self.shift)
+        return Similarity(self.factor * first.factor, self.factor * first.shift + self.shift)
 
     def __call__(self, points: Points) -> Points:
-        return transform(points, self.turn, self.shift)
+        return transform(points, self.factor, self.shift)
 
     def undo(self, points: Points) -> Points:
-        return transform(points, 1 / self.turn, -self.shift / self.turn)
+        return transform(points, 1 / self.factor, -self.shift / self.factor)
 
 
 @kernel
-def transform(points: Points, turn: complex, shift: complex) -> Points:
+def transform(points: Points, factor: complex, shift: complex) -> Points:
     moved = np.empty_like(points)
     for i in range(len(points)):
-        z = turn * complex(points[i, 0], points[i, 1]) + shift
+        z = factor * complex(points[i, 0], points[i, 1]) + shift
         moved[i, 0], moved[i, 1] = z.real, z.imag
     return moved
 
 
 @kernel
 def best_fit(source: Points, target: Points) -> tuple[complex, complex]:
-    """The turn and shift that bring `source` nearest to `target`."""
+    """The factor and shift that bring `source` nearest to `target`."""
     source_sum, target_sum, cross, power = 0j, 0j, 0j, 0.0
     for i in range(len(source)):
         z, w = complex(source[i, 0], source[i, 1]), complex(target[i, 0], target[i, 1])
@@ -48,8 +52,8 @@ def best_fit(source: Points, target: Points) -> tuple[complex, complex]:
         power += z.real**2 + z.imag**2
     centre = source_sum * (1 / len(source))
     spread = power - (centre.conjugate() * source_sum).real
-    turn = (cross - centre.conjugate() * target_sum) * (1 / spread) if spread > 1e-12 else 1 + 0j
-    return turn, target_sum * (1 / len(source)) - turn * centre
+    factor = (cross - centre.conjugate() * target_sum) * (1 / spread) if spread > 1e-12 else 1 + 0j
+    return factor, target_sum * (1 / len(source)) - factor * centre
 
 
 def align(source: Points, target: Points) -> Similarity:

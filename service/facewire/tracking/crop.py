@@ -41,7 +41,7 @@ class Crop:
 
 def crop_around(placements: list[Similarity], width: int, height: int) -> Crop | None:
     """A region that holds these faces with room to move, at the detail that tracking uses."""
-    units_px = [abs(placement.turn) for placement in placements]
+    units_px = [placement.scale for placement in placements]
     # A scale in sixteenths, on sides that are multiples of 16, gives a whole number of pixels.
     scale = min(math.ceil(16 * _SENT_UNIT_PX / min(units_px)), 16) / 16
     x, across = _extent([placement.shift.real for placement in placements], units_px, width)

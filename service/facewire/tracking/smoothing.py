@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from facewire.kernels import kernel
+from facewire.shapes.flow import follow
 from facewire.shapes.patch import UNIT_PX
 from facewire.shapes.procrustes import Similarity
-from facewire.tracking.flow import follow
 from facewire.types import Floats, Gray, Points
 
 # All in a patch's pixels.
@@ -35,7 +35,7 @@ class Smoother:
         self._patch, self._raw = now, raw
         kept = math.exp(-elapsed_s / _MEMORY_S)
         _fuse(raw, flowed, flow_variances, clear, self._offsets, self._variances, kept)
-        hold_still(self._shown_px, points_px, self._offsets, to_frame.turn, kept)
+        hold_still(self._shown_px, points_px, self._offsets, to_frame.factor, kept)
         return self._shown_px.copy()
 
 
@@ -63,12 +63,12 @@ def _fuse(
 
 @kernel
 def hold_still(
-    shown_px: Points, points_px: Points, offsets: Points, turn: complex, kept: float
+    shown_px: Points, points_px: Points, offsets: Points, factor: complex, kept: float
 ) -> None:
     """Follow moves larger than the noise at once, and smaller ones slowly."""
-    still_px = _STILL_PX * abs(turn)
+    still_px = _STILL_PX * abs(factor)
     for point in range(len(shown_px)):
-        offset_px = turn * complex(offsets[point, 0], offsets[point, 1])
+        offset_px = factor * complex(offsets[point, 0], offsets[point, 1])
         x = points_px[point, 0] + offset_px.real - shown_px[point, 0]
         y = points_px[point, 1] + offset_px.imag - shown_px[point, 1]
         share = 1 - kept / (1 + (x * x + y * y) / still_px**2)

@@ -2,33 +2,18 @@
 
 import numpy as np
 
+from facewire.core.frame import Frame
+from facewire.core.sighting import KEEP, LIKELY, SURE, Sighting, settle
 from facewire.kernels import kernel, rounded
 from facewire.mask.head import Head
-from facewire.tracking.frame import Frame
-from facewire.tracking.model import Follower
+from facewire.methods.base import Follower
 from facewire.tracking.result import Face, Pose
-from facewire.tracking.sighting import Sighting
 from facewire.tracking.smoothing import Smoother
 from facewire.types import Floats, Points
 
-# The log-odds that a face needs: to be new in a stream, to come back to its place, to be kept.
-SURE, LIKELY, KEEP = 6.0, 2.5, -1.0
-_HOPELESS = -9.0
 _MOST_DOUBT_S = 2.0  # a face in doubt for this long is taken to be something else
-_FOLLOW_DRIFT, FIND_DRIFT = 0.1, 0.04  # in face units
+_FOLLOW_DRIFT = 0.1  # in face units
 _MOST_MISFIT = 0.25  # in face units; past it the mask has come off the face
-
-
-def settle(follower: Follower, frame: Frame, near_px: Points, drift: float) -> Sighting | None:
-    """Look again from each answer while it is over `drift` from its start, or in doubt."""
-    for _ in range(4):
-        sighting = follower.locate(frame, near_px)
-        if sighting is None or sighting.log_odds < _HOPELESS:
-            return None
-        if sighting.drift < drift and sighting.log_odds > 0:
-            break
-        near_px = sighting.points_px
-    return sighting
 
 
 class Track:
@@ -51,14 +36,14 @@ class Track:
         near_px = self.sighting.points_px
         if self._masked:
             near_px = self.head.predict(frame.camera, near_px, frame.elapsed_s)
-        sighting = settle(self.follower, frame, near_px, _FOLLOW_DRIFT)
+        sighting = settle(self.follower.locate, frame, near_px, _FOLLOW_DRIFT)
         if sighting is None or sighting.log_odds < KEEP:
             return False
         self.proven |= sighting.log_odds >= SURE
         self._doubt_s += min(frame.elapsed_s, 0.2)
         self._doubt_s *= sighting.log_odds < LIKELY
         was, now = self.sighting.placement, sighting.placement
-        self.sighting, self.moved_units = sighting, abs((now.shift - was.shift) / was.turn)
+        self.sighting, self.moved_units = sighting, abs((now.shift - was.shift) / was.factor)
         return self._doubt_s < _MOST_DOUBT_S
 
     def report(self, frame: Frame) -> Face:
@@ -67,7 +52,7 @@ class Track:
         visibility = sighting.visibility(frame)
         if not self._masked:
             head.put(frame.camera, sighting.placement, sighting.yaw_deg)
-        elapsed_s, unit_px = frame.elapsed_s * self._masked, abs(sighting.placement.turn)
+        elapsed_s, unit_px = frame.elapsed_s * self._masked, sighting.placement.scale
         head.fit(frame.camera, points_px, unit_px, visibility, sighting.expression_cues, elapsed_s)
         self._masked = _misfit_px(points_px, head.vertices_px) < _MOST_MISFIT * unit_px
         if own := self.follower.finish(frame, sighting, visibility, head):

@@ -7,17 +7,18 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facewire.core.finding import Finder, overlap
+from facewire.core.frame import Frame, camera_for
+from facewire.core.proposals import same_place
+from facewire.core.scans import Sweep
+from facewire.core.sighting import FIND_DRIFT, KEEP, SURE, Sighting, settle
 from facewire.errors import InputError
+from facewire.methods.base import Follower
 from facewire.shapes.procrustes import Similarity
 from facewire.tracking.crop import Crop, crop_around
-from facewire.tracking.finding import Finder, overlap
-from facewire.tracking.frame import Frame, camera_for
-from facewire.tracking.model import Follower, Model
-from facewire.tracking.proposals import same_place
+from facewire.tracking.model import Model
 from facewire.tracking.result import Result
-from facewire.tracking.search import Sweep
-from facewire.tracking.sighting import Sighting
-from facewire.tracking.track import FIND_DRIFT, KEEP, SURE, Track, settle
+from facewire.tracking.track import Track
 from facewire.types import Image, Points
 
 MAX_FACES = 16
@@ -29,7 +30,7 @@ _LOOK_NEAR_S, _LEAP_S = 0.5, 0.1  # how long a lost face is sought where it was,
 _WHOLE = Similarity(1 + 0j, 0j)
 
 
-class Tracker:
+class StreamTracker:
     def __init__(
         self,
         model: Model,
@@ -58,10 +59,16 @@ class Tracker:
         self._frame_count = 0
         self._time_ms = -FRAME_MS
 
-    def set_neutral(self) -> None:
-        """Take the faces as they are now for their resting faces."""
+    def set_neutral(self) -> int:
+        """Take the faces as they are now for their resting faces; answers how many there are."""
         for track in self._tracks:
             track.head.set_neutral()
+        return len(self._tracks)
+
+    def clear_neutral(self) -> None:
+        """Undo `set_neutral`, also for people who are out of view."""
+        for track in self._tracks + self._lost:
+            track.head.clear_neutral()
 
     def next_crop(self) -> Crop | None:
         """All that the next frame needs to hold; None, for the whole, while a face is sought."""
@@ -145,7 +152,7 @@ class Tracker:
     def _find(self, frame: Frame, whole: bool) -> None:
         if self._given_px is not None:
             follower, given_px, self._given_px = self._follower(), self._given_px, None
-            sighting = settle(follower, frame, follower.begin(given_px), FIND_DRIFT)
+            sighting = settle(follower.locate, frame, follower.begin(given_px), FIND_DRIFT)
             if sighting and sighting.log_odds >= KEEP:
                 self._admit(follower, sighting)
                 self._tracks[-1].proven = True
@@ -200,7 +207,7 @@ class Tracker:
 
 
 def _size_px(track: Track) -> float:
-    return abs(track.sighting.placement.turn)
+    return track.sighting.placement.scale
 
 
 def _check_image(image: Image) -> None:

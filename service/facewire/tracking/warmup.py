@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from facewire.core.frame import Frame
+from facewire.core.proposals import FRONTAL
 from facewire.mask.head import Camera
 from facewire.shapes.procrustes import Similarity
 from facewire.tracking import smoothing
-from facewire.tracking.frame import Frame
 from facewire.tracking.model import Model
-from facewire.tracking.proposals import FRONTAL
 from facewire.tracking.track import Track
-from facewire.tracking.tracker import Tracker
+from facewire.tracking.tracker import StreamTracker
 
 _SIDE_PX = 160
 
@@ -20,7 +20,7 @@ _SIDE_PX = 160
 def warm_up(model: Model) -> None:
     """Search an empty frame, then follow a face in it whatever the confidence says."""
     image = np.full((_SIDE_PX, _SIDE_PX), 128, np.uint8)
-    Tracker(model).update(image)
+    StreamTracker(model).update(image)
     middle = _SIDE_PX / 2 * (1 + 1j)
     frame = Frame(image, Similarity(1 + 0j, 0j), _SIDE_PX, _SIDE_PX, Camera(200.0, middle), 0.03)
     follower = model.method.follower(model.core)

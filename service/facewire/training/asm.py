@@ -6,20 +6,20 @@ from numpy.random import Generator
 from facewire.asm.profiles import COMPONENTS, PROFILE_SIZE, Profiles
 from facewire.asm.pyramid import CELLS_PX
 from facewire.asm.subspace import subspaces
+from facewire.core.model import Core
 from facewire.formats.model import load_model
+from facewire.methods.anchors import Anchors
+from facewire.methods.asm import ActiveShape, extend
 from facewire.shapes.clusters import ShapeClusters
-from facewire.shapes.compass import Compass
+from facewire.shapes.pose_estimator import PoseEstimator
 from facewire.shapes.procrustes import align, to_tangent
 from facewire.shapes.scheme import IBUG68
-from facewire.tracking.anchors import Anchors
-from facewire.tracking.asm import ActiveShape, extend
-from facewire.tracking.model import Core
-from facewire.training.anchoring import fit_anchors
 from facewire.training.generic.examples import MIRROR, upright
 from facewire.training.generic.stills import Still
-from facewire.training.lessons import Lesson
-from facewire.training.profiles import Picture, teach
-from facewire.training.shape_model import fit_clusters
+from facewire.training.learners.profiles import ProfileExample, teach
+from facewire.training.learners.shape_model import fit_clusters
+from facewire.training.personal.anchoring import fit_anchors
+from facewire.training.personal.examples import Example
 from facewire.types import Floats, Points, Progress, Shapes
 
 CLUSTERS = 9
@@ -40,40 +40,40 @@ def fit_bundled_asm(
     cluster_count: int = CLUSTERS,
     steps: int = BUNDLED_STEPS,
 ) -> ActiveShape:
-    compass = core.hierarchy.compass
-    shapes = upright(compass, [stills[n] for n in rng.permutation(len(stills))[:_SHAPES]])[0]
+    estimator = core.hierarchy.estimator
+    shapes = upright(estimator, [stills[n] for n in rng.permutation(len(stills))[:_SHAPES]])[0]
     both_ways = np.concatenate([shapes, [_mirrored(shape, 0) for shape in shapes]])
     clusters = fit_clusters(both_ways, cluster_count, kept_variance=1.0)
-    profiles = _untaught(rng, compass, clusters)
+    profiles = _untaught(rng, estimator, clusters)
 
-    def pick(_: float) -> Picture:
+    def pick(_: float) -> ProfileExample:
         still = stills[rng.integers(len(stills))]
         image, points_px = still.image, still.points_px
         weights = np.maximum(still.facing, _HIDDEN_WEIGHT) * still.clear
         if rng.random() < 0.5:
             image, weights = np.ascontiguousarray(image[:, ::-1]), weights[MIRROR]
             points_px = _mirrored(points_px, image.shape[1] - 1)
-        return Picture(image, compass.read(points_px)[0], points_px, weights)
+        return ProfileExample(image, estimator.read(points_px)[0], points_px, weights)
 
     teach(rng, clusters, profiles, pick, steps, BUNDLED_RATE)
     return ActiveShape(clusters, profiles)
 
 
 def fit_personal_asm(
-    lessons: list[Lesson], core: Core, seed: int, progress: Progress
+    examples: list[Example], core: Core, seed: int, progress: Progress
 ) -> ActiveShape:
     """The user's points join the core's in one shape, so that even a lone point has a shape to
     hold it. A few pictures cannot show every view, so learning starts from the bundled model.
     """
     rng, bundled = np.random.default_rng(seed), load_model("asm").method
     assert isinstance(bundled, ActiveShape)
-    anchors = fit_anchors(core.hierarchy.compass, lessons)
-    pictures = [_picture(anchors, lesson) for lesson in lessons]
+    anchors = fit_anchors(core.hierarchy.estimator, examples)
+    pictures = [_picture(anchors, example) for example in examples]
     shapes = _made_shapes(rng, bundled.clusters, anchors, pictures)
     clusters = fit_clusters(shapes, CLUSTERS, seed, kept_variance=1.0)
     profiles = _inherit(bundled, clusters, core)
 
-    def pick(done: float) -> Picture:
+    def pick(done: float) -> ProfileExample:
         progress(done, "learning the profiles")
         return pictures[rng.integers(len(pictures))]
 
@@ -85,12 +85,12 @@ def _mirrored(shape: Points, width: float) -> Points:
     return np.ascontiguousarray(shape[MIRROR] * (-1, 1) + (width, 0), np.float32)
 
 
-def _untaught(rng: Generator, compass: Compass, clusters: ShapeClusters) -> Profiles:
+def _untaught(rng: Generator, estimator: PoseEstimator, clusters: ShapeClusters) -> Profiles:
     """Each component starts out favoured by a range of yaws, so that they come to differ."""
     means = clusters.means.reshape(len(clusters.means), -1, 2)
-    normals = np.array([_normals(compass.read(mean)[0].inverse()(mean)) for mean in means])
+    normals = np.array([_normals(estimator.read(mean)[0].inverse()(mean)) for mean in means])
     size = len(CELLS_PX), means.shape[1], PROFILE_SIZE, COMPONENTS
-    yaws_deg = np.array([compass.yaw_deg(mean) for mean in means])
+    yaws_deg = np.array([estimator.yaw_deg(mean) for mean in means])
     biases = np.zeros((len(CELLS_PX), *normals.shape[:2], COMPONENTS), np.float32)
     biases -= ((yaws_deg[:, None, None] - np.linspace(-70, 70, COMPONENTS)) / 40) ** 2 / 2
     return Profiles(normals, rng.normal(0, 0.02, size).astype(np.float32), biases)
@@ -106,17 +106,17 @@ def _normals(shape: Points) -> Points:
     return np.stack([-np.sin(angles), np.cos(angles)], axis=1)
 
 
-def _picture(anchors: Anchors, lesson: Lesson) -> Picture:
+def _picture(anchors: Anchors, example: Example) -> ProfileExample:
     """A point with no label takes its anchor's place in the shape, and learns no profile."""
-    sighting, placed = lesson.sighting, ~np.isnan(lesson.points_px[:, 0])
+    sighting, placed = example.sighting, ~np.isnan(example.points_px[:, 0])
     points_px = extend(anchors, sighting.points_px)
-    points_px[len(sighting.points_px) :][placed] = lesson.points_px[placed]
-    weights = np.r_[sighting.clear, placed * np.where(lesson.source.hidden, _HIDDEN_WEIGHT, 1)]
-    return Picture(lesson.frame.image, sighting.placement, points_px, weights)
+    points_px[len(sighting.points_px) :][placed] = example.points_px[placed]
+    weights = np.r_[sighting.clear, placed * np.where(example.source.hidden, _HIDDEN_WEIGHT, 1)]
+    return ProfileExample(example.frame.image, sighting.placement, points_px, weights)
 
 
 def _made_shapes(
-    rng: Generator, general: ShapeClusters, anchors: Anchors, pictures: list[Picture]
+    rng: Generator, general: ShapeClusters, anchors: Anchors, pictures: list[ProfileExample]
 ) -> Shapes:
     """The labelled shapes, varied as shapes like them vary; and any face, for the unseen views."""
     pieces, count, shapes = subspaces(general), len(general.reference), []
@@ -142,7 +142,7 @@ def _nearest(general: ShapeClusters, shape: Points) -> int:
 def _inherit(bundled: ActiveShape, clusters: ShapeClusters, core: Core) -> Profiles:
     """Each point starts with the profiles of the core point that it lies on, if there is one."""
     views = [_nearest(bundled.clusters, mean.reshape(-1, 2)) for mean in clusters.means]
-    unit = abs(core.hierarchy.compass.read(clusters.reference[: core.point_count])[0].turn)
+    unit = abs(core.hierarchy.estimator.read(clusters.reference[: core.point_count])[0].factor)
     means = clusters.means.reshape(len(views), -1, 1, 2) / unit
     apart = np.linalg.norm(means - means[:, None, : core.point_count, 0], axis=3).mean(axis=0)
     kin = apart.argmin(axis=1)

@@ -6,26 +6,28 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from facewire.core.model import Core
 from facewire.formats.label_sets.frames import Labels
 from facewire.formats.model import load_model
+from facewire.methods.base import Method
 from facewire.shapes.scheme import PointScheme
-from facewire.tracking.model import Core, Method, Model
+from facewire.tracking.model import Model
 from facewire.training import Recipe
-from facewire.training.anchoring import without_blunders
 from facewire.training.asm import fit_personal_asm
-from facewire.training.footage import model_label, unlabelled_faces
 from facewire.training.genes import DEFAULTS, Genome
-from facewire.training.left_out import Fold, describe, train_folds
-from facewire.training.lessons import Lesson, find_lessons
-from facewire.training.paper import fit_baseline, fit_paper
-from facewire.training.per_point import part
-from facewire.training.personal import fit_personal
-from facewire.training.tempering import find_twins, temper
+from facewire.training.learners.per_point import part
+from facewire.training.personal.anchoring import without_blunders
+from facewire.training.personal.examples import Example, find_examples
+from facewire.training.personal.footage import model_label, unlabelled_faces
+from facewire.training.personal.left_out import Fold, describe, train_folds
+from facewire.training.personal.levels import fit_personal
+from facewire.training.personal.paper import fit_baseline, fit_paper
+from facewire.training.personal.tempering import find_twins, temper
 from facewire.types import Progress
 
 
 class _Way(NamedTuple):
-    fit: Callable[[Core, list[Lesson], Genome, int, Progress], Method]
+    fit: Callable[[Core, list[Example], Genome, int, Progress], Method]
     folds: int
     tempered: bool = False
 
@@ -34,7 +36,7 @@ _WAYS = {
     "personal": _Way(fit_personal, 4, tempered=True),
     "paper": _Way(fit_paper, 2),
     "linear": _Way(fit_baseline, 4),
-    "asm": _Way(lambda core, lessons, _, *rest: fit_personal_asm(lessons, core, *rest), 2),
+    "asm": _Way(lambda core, examples, _, *rest: fit_personal_asm(examples, core, *rest), 2),
 }
 
 
@@ -53,45 +55,47 @@ def train(
     """The report is in the model's card. An exception from `progress` ends the training."""
     genome, generic = genome or DEFAULTS.get(recipe, []), load_model("generic")
     with threadpool_limits(1):  # sums in a fixed order, so the same seed gives the same model
-        lessons, faces = find_lessons(generic, labels, part(progress, 0, 0.05)), []
+        examples, faces = find_examples(generic, labels, part(progress, 0, 0.05)), []
         if video and recipe == "personal":
-            faces = unlabelled_faces(generic, video, lessons, part(progress, 0.05, 0.1))
-        trial = Trial(generic.core, labels.scheme, lessons, recipe, genome, seed)
-        folds, touch = trial.cross_train(part(progress, 0.1, 0.75))
+            faces = unlabelled_faces(generic, video, examples, part(progress, 0.05, 0.1))
+        validation = CrossValidation(generic.core, labels.scheme, examples, recipe, genome, seed)
+        folds, tempered = validation.cross_train(part(progress, 0.1, 0.75))
         more = [model_label(generic, folds, face) for face in faces]
-        method = touch(trial.fit(_balanced(trial.taught, more), part(progress, 0.75, 1)))
-        report = describe(generic.core, labels, folds, trial.twins)
+        method = tempered(
+            validation.fit(_balanced(validation.taught, more), part(progress, 0.75, 1))
+        )
+        report = describe(generic.core, labels, folds, validation.twins)
     card = {"recipe": recipe, "seed": seed, "genome": genome, "report": report}
     return Model(labels.scheme, card, generic.core, method)
 
 
-def _balanced(labelled: list[Lesson], model_labelled: list[Lesson]) -> list[Lesson]:
+def _balanced(labelled: list[Example], model_labelled: list[Example]) -> list[Example]:
     """The user's labels keep at least half of the say."""
     return labelled * (len(model_labelled) // len(labelled) + 1) + model_labelled
 
 
-class Trial:
-    """One recipe, with one genome, on one person's lessons."""
+class CrossValidation:
+    """One recipe, with one genome, on one person's examples."""
 
     def __init__(
         self,
         core: Core,
         scheme: PointScheme,
-        lessons: list[Lesson],
+        examples: list[Example],
         recipe: Recipe,
         genome: Genome,
         seed: int,
     ) -> None:
-        self._core, self._lessons, self._genome, self._seed = core, lessons, genome, seed
+        self._core, self._examples, self._genome, self._seed = core, examples, genome, seed
         self._way = _WAYS[recipe]
-        self.twins = find_twins(scheme, lessons)
-        self.taught = without_blunders(core.hierarchy.compass, lessons)
+        self.twins = find_twins(scheme, examples)
+        self.taught = without_blunders(core.hierarchy.estimator, examples)
 
-    def fit(self, lessons: list[Lesson], progress: Progress) -> Method:
-        return self._way.fit(self._core, lessons, self._genome, self._seed, progress)
+    def fit(self, examples: list[Example], progress: Progress) -> Method:
+        return self._way.fit(self._core, examples, self._genome, self._seed, progress)
 
     def cross_train(self, progress: Progress) -> tuple[list[Fold], Callable[[Method], Method]]:
-        """The folds, and the last touch that they have had and a full model should have too."""
-        folds = train_folds(self.fit, self._lessons, self.taught, self._way.folds, progress)
-        touch = temper(self._core, folds, self.twins) if self._way.tempered else lambda it: it
-        return [fold._replace(method=touch(fold.method)) for fold in folds], touch
+        """The folds, and the last tempered that they have had and a full model should have too."""
+        folds = train_folds(self.fit, self._examples, self.taught, self._way.folds, progress)
+        tempered = temper(self._core, folds, self.twins) if self._way.tempered else lambda it: it
+        return [fold._replace(method=tempered(fold.method)) for fold in folds], tempered

@@ -9,14 +9,13 @@ import numpy as np
 from numpy.random import Generator
 
 from facewire.boosted.hierarchy import Hierarchy
-from facewire.shapes.compass import Compass
+from facewire.core.model import Core
+from facewire.shapes.pose_estimator import PoseEstimator
 from facewire.shapes.scheme import IBUG68, PointScheme
-from facewire.tracking.model import Core
-from facewire.training.boosting import Growth
 from facewire.training.generic.examples import (
     MIRROR,
     Synthesiser,
-    fit_compass,
+    fit_pose_estimator,
     photo_stills,
     upright,
 )
@@ -29,8 +28,9 @@ from facewire.training.generic.proposer import fit_proposer
 from facewire.training.generic.scenery import backdrop
 from facewire.training.generic.scenes import make_scenes
 from facewire.training.generic.stills import HELD_OUT_PHOTOS, Photo, Still, Studio, read_photos
-from facewire.training.generic.threads import seeded_map
-from facewire.training.shape_model import fit_clusters
+from facewire.training.learners.shape_model import fit_clusters
+from facewire.training.learners.threads import seeded_map
+from facewire.training.learners.trees import Growth
 from facewire.types import Gray
 
 SITTINGS = 4300
@@ -51,7 +51,7 @@ class Material:
     photos: list[Photo]
     held_out: list[Photo]
     backdrops: Gray
-    compass: Compass
+    estimator: PoseEstimator
     renders: list[Still]
     photo_stills: list[Still]
 
@@ -63,38 +63,38 @@ def gather_material(rng: Generator, data: Path) -> Material:
     studio = Studio(heads, photos, backdrops)
     sittings = seeded_map(rng, lambda own, n: studio.sitting(own, n, n % 5 < 2), range(SITTINGS))
     renders = [still for sitting in sittings for still in sitting]
-    compass = fit_compass(rng, renders)
+    estimator = fit_pose_estimator(rng, renders)
     frontal = [photo for photo in photos[::3] if abs(photo.yaw_deg) < MOST_YAW_DEG]
     framed = photo_stills(
-        rng, compass, renders, photos + seeded_map(rng, grimace, frontal), backdrops
+        rng, estimator, renders, photos + seeded_map(rng, grimace, frontal), backdrops
     )
-    return Material(heads, photos, held_out, backdrops, compass, renders, framed)
+    return Material(heads, photos, held_out, backdrops, estimator, renders, framed)
 
 
 def fit_core(rng: Generator, material: Material, log: Callable[[str], None]) -> Core:
-    compass, backdrops = material.compass, material.backdrops
+    estimator, backdrops = material.estimator, material.backdrops
     stills = material.renders + material.photo_stills
     log("the shape model")
-    shapes = upright(compass, stills[::3])[0]
+    shapes = upright(estimator, stills[::3])[0]
     clusters = fit_clusters(np.r_[shapes, shapes[:, MIRROR] * np.array((-1, 1), np.float32)])
     channels = np.array([material.heads.channels.index(name) for name in CHANNELS])
-    synthesiser = Synthesiser(compass, clusters, stills, backdrops, channels, CUE_MIRROR)
+    synthesiser = Synthesiser(estimator, clusters, stills, backdrops, channels, CUE_MIRROR)
     log("examples")
     repeated = material.renders * RENDER_EXAMPLES + material.photo_stills * PHOTO_EXAMPLES
     examples, levels = synthesiser.examples(rng, repeated), []
     for number, plan in enumerate(PLANS, 1):
         log(f"level {number}")
         levels.append(
-            fit_level(rng, compass, clusters.reference, examples, plan, plan is PLANS[-1])
+            fit_level(rng, estimator, clusters.reference, examples, plan, plan is PLANS[-1])
         )
-    hierarchy = Hierarchy(compass, MIRROR, CUE_MIRROR, tuple(levels))
+    hierarchy = Hierarchy(estimator, MIRROR, CUE_MIRROR, tuple(levels))
     log("the mask")
     del examples  # they take 1.6 GB
     examples = synthesiser.examples(rng, stills)
     mask = fit_mask(material.heads, hierarchy, examples)
     log("the proposer")
-    new_scenes = partial(make_scenes, rng, compass, stills, material.photos, backdrops, SCENES)
-    proposer = fit_proposer(rng, compass, stills, new_scenes(), backdrops)
+    new_scenes = partial(make_scenes, rng, estimator, stills, material.photos, backdrops, SCENES)
+    proposer = fit_proposer(rng, estimator, stills, new_scenes(), backdrops)
     log("the confidence")
     hierarchy = add_confidence(rng, clusters, hierarchy, proposer, examples, new_scenes())
     return Core(clusters, hierarchy, proposer, mask)

@@ -10,21 +10,21 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 from facewire.boosted.hierarchy import mirror_shape
+from facewire.core.sighting import START_MODES
 from facewire.shapes.clusters import ShapeClusters
-from facewire.shapes.compass import Compass
 from facewire.shapes.patch import PATCH_PX, PATCH_TO_UNIT, UNIT_PX, cut_patch
+from facewire.shapes.pose_estimator import PoseEstimator
 from facewire.shapes.procrustes import Similarity
 from facewire.shapes.scheme import IBUG68
-from facewire.tracking.sighting import START_MODES
 from facewire.training.generic.scenery import cover, degrade
 from facewire.training.generic.stills import INNER, Photo, Still, frame_photo
-from facewire.training.generic.threads import seeded_map
+from facewire.training.learners.threads import seeded_map
 from facewire.types import Floats, Gray, Indices, Points, Shapes
 
 MIRROR = IBUG68.mirror_order()
 
 
-def fit_compass(rng: Generator, renders: list[Still]) -> Compass:
+def fit_pose_estimator(rng: Generator, renders: list[Still]) -> PoseEstimator:
     shapes = np.array([still.points_px[INNER] for still in renders])
     shapes += rng.normal(0, 0.7, shapes.shape)  # so that no one point is trusted too far
     rows = (shapes - shapes.mean(axis=1, keepdims=True)).transpose(0, 2, 1).reshape(-1, len(INNER))
@@ -32,22 +32,26 @@ def fit_compass(rng: Generator, renders: list[Still]) -> Compass:
     weights = np.zeros((3, len(IBUG68)), np.float32)
     weights[:, INNER] = Ridge(fit_intercept=False).fit(rows, axes).coef_
     weights[:, INNER] -= weights[:, INNER].mean(axis=1, keepdims=True)
-    return Compass(weights)
+    return PoseEstimator(weights)
 
 
-def upright(compass: Compass, stills: Sequence[Still | Photo]) -> tuple[Shapes, Floats]:
+def upright(estimator: PoseEstimator, stills: Sequence[Still | Photo]) -> tuple[Shapes, Floats]:
     """Each shape at unit size, and its yaw."""
-    placed = [(compass.read(still.points_px), still.points_px) for still in stills]
+    placed = [(estimator.read(still.points_px), still.points_px) for still in stills]
     shapes = np.array([placement.inverse()(points) for (placement, _), points in placed])
     return shapes, np.array([yaw_deg for (_, yaw_deg), _ in placed], np.float32)
 
 
 def photo_stills(
-    rng: Generator, compass: Compass, renders: list[Still], photos: list[Photo], backdrops: Gray
+    rng: Generator,
+    estimator: PoseEstimator,
+    renders: list[Still],
+    photos: list[Photo],
+    backdrops: Gray,
 ) -> list[Still]:
     """Photographs, with the facing and expression that rendered shapes like theirs have."""
-    known, yaw_deg = upright(compass, renders)
-    frontal, asked = np.abs(yaw_deg) < 45, upright(compass, photos)[0]
+    known, yaw_deg = upright(estimator, renders)
+    frontal, asked = np.abs(yaw_deg) < 45, upright(estimator, photos)[0]
     known_rows, rows = (
         shapes[:, INNER].reshape(len(shapes), -1) for shapes in (known[frontal], asked)
     )
@@ -83,21 +87,21 @@ def slipped(rng: Generator, shape: Points) -> Points:
 class Synthesiser:
     def __init__(
         self,
-        compass: Compass,
+        estimator: PoseEstimator,
         clusters: ShapeClusters,
         stills: list[Still],
         backdrops: Gray,
         channels: Indices,
         cue_mirror: Indices,
     ) -> None:
-        self.compass, self.clusters, self.backdrops = compass, clusters, backdrops
+        self.estimator, self.clusters, self.backdrops = estimator, clusters, backdrops
         self.channels, self.cue_mirror = channels, cue_mirror
-        shapes, yaw_deg = upright(compass, stills)
+        shapes, yaw_deg = upright(estimator, stills)
         self.others, self.other_yaws_deg = shapes[yaw_deg.argsort()], np.sort(yaw_deg)
 
     def start(self, rng: Generator, truth: Points) -> Points:
         """Where tracking, or a proposal, might begin: part way to another face, and displaced."""
-        placement, yaw_deg = self.compass.read(truth)
+        placement, yaw_deg = self.estimator.read(truth)
         rough = rng.random() < 0.3
         near = np.searchsorted(self.other_yaws_deg, yaw_deg + rng.normal(0, 20 if rough else 10))
         other = self.others[np.clip(near + rng.integers(-200, 200), 0, len(self.others) - 1)]
@@ -114,7 +118,7 @@ class Synthesiser:
 
     def example(self, rng: Generator, still: Still) -> tuple[Gray, Points, Points, Floats, Floats]:
         start = self.start(rng, still.points_px)
-        placement, yaw_deg = self.compass.read(start)
+        placement, yaw_deg = self.estimator.read(start)
         to_still = placement.after(PATCH_TO_UNIT)
         patch = cut_patch(still.image, to_still)
         start, truth = to_still.inverse()(start), to_still.inverse()(still.points_px)

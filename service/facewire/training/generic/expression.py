@@ -7,7 +7,7 @@ import scipy.optimize
 import scipy.sparse
 from numpy.typing import NDArray
 
-from facewire.training.ridge import fit_linear
+from facewire.training.learners.ridge import fit_linear
 from facewire.types import Doubles, Features, Flags, Floats, Indices
 
 _READABLE_DEG = 52.0

@@ -12,17 +12,17 @@ from facewire.boosted.hierarchy import Hierarchy, mirror_shape
 from facewire.boosted.linear import Linear
 from facewire.boosted.proposer import VIEWS, Proposer
 from facewire.boosted.support import FEATURE_ONE, View
+from facewire.core.proposals import best_of_each_place, same_place
+from facewire.core.scans import octaves
+from facewire.core.sighting import START_MODES
 from facewire.shapes.clusters import ShapeClusters
 from facewire.shapes.patch import PATCH_TO_UNIT, UNIT_PX, cut_patch
 from facewire.shapes.procrustes import Similarity
-from facewire.tracking.proposals import best_of_each_place, same_place
-from facewire.tracking.search import octaves
-from facewire.tracking.sighting import START_MODES
 from facewire.training.generic.examples import Examples, slipped
 from facewire.training.generic.levels import BORDERS_DEG
 from facewire.training.generic.scenes import Scene
 from facewire.training.generic.stills import INNER
-from facewire.training.ridge import SHARED_DEG, Expert, from_experts, join, to_bytes
+from facewire.training.learners.ridge import SHARED_DEG, Expert, from_experts, join, to_bytes
 from facewire.types import Doubles, Features, Gray, Points
 
 HIT_UNITS, MISS_UNITS = 0.09, 0.16  # of mean error; fits between the two teach nothing
@@ -80,9 +80,9 @@ def _fit_judge(features: Features, signed_weights: Doubles) -> Expert:
 def _look(hierarchy: Hierarchy, patch: Gray, start: Points) -> tuple[Seen, Points]:
     view, shape, clear = View(patch), start.copy(), np.ones(len(start), np.float32)
     for level in hierarchy.levels[:-1]:
-        level.step(view, shape, clear, hierarchy.compass.yaw_deg(shape))
+        level.step(view, shape, clear, hierarchy.estimator.yaw_deg(shape))
     features = hierarchy.levels[-1].support.sample(view, shape, clear)
-    return (features, hierarchy.compass.yaw_deg(shape)), shape
+    return (features, hierarchy.estimator.yaw_deg(shape)), shape
 
 
 def _false_starts(rng: Generator, proposer: Proposer, scene: Scene) -> Iterator[Points]:
@@ -108,7 +108,7 @@ def _chase(
     order = hierarchy.point_mirror
     for _ in range(rounds):
         start_px = clusters.constrain(points_px, START_MODES)
-        placement, yaw_deg = hierarchy.compass.read(start_px)
+        placement, yaw_deg = hierarchy.estimator.read(start_px)
         to_scene = placement.after(PATCH_TO_UNIT)
         patch, start = cut_patch(scene.image, to_scene), to_scene.inverse()(start_px)
         if yaw_deg < 0:
@@ -118,4 +118,4 @@ def _chase(
     if scene.placement is None or scene.points_px is None:
         return [seen]
     error = np.linalg.norm(points_px - scene.points_px, axis=1)[INNER].mean()
-    return [seen] if error > MISS_UNITS * abs(scene.placement.turn) else []
+    return [seen] if error > MISS_UNITS * scene.placement.scale else []

@@ -8,12 +8,12 @@ from numpy.random import Generator
 from facewire.boosted.level import POINT_OUTPUTS, Level, move
 from facewire.boosted.support import POINT_FEATURES, CellSupport, View
 from facewire.boosted.trees import Trees
-from facewire.shapes.compass import Compass
-from facewire.training.boosting import FlatTrees, Growth, boost, flatten, gather
+from facewire.shapes.pose_estimator import PoseEstimator
 from facewire.training.generic.examples import Examples
 from facewire.training.generic.expression import readable, with_own_rests
 from facewire.training.generic.stills import JAW
-from facewire.training.ridge import fit_linear
+from facewire.training.learners.ridge import fit_linear
+from facewire.training.learners.trees import FlatTrees, Growth, boost, flatten, gather
 from facewire.types import Features, Floats, Indices, Points
 
 BORDERS_DEG = (18.0, 42.0, 66.0)
@@ -35,7 +35,12 @@ class Plan:
 
 
 def fit_level(
-    rng: Generator, compass: Compass, reference: Points, examples: Examples, plan: Plan, last: bool
+    rng: Generator,
+    estimator: PoseEstimator,
+    reference: Points,
+    examples: Examples,
+    plan: Plan,
+    last: bool,
 ) -> Level:
     """Also moves the examples on to where this level leaves them."""
     count, point_count = examples.clear.shape
@@ -46,7 +51,7 @@ def fit_level(
     features = np.empty((count, support.size), np.int16)
     for n, patch in enumerate(examples.patches):
         features[n] = support.sample(View(patch), examples.shapes[n], examples.clear[n])
-    yaw_deg = np.array([compass.yaw_deg(shape) for shape in examples.shapes], np.float32)
+    yaw_deg = np.array([estimator.yaw_deg(shape) for shape in examples.shapes], np.float32)
     targets = _targets(examples)
     # The few starts that are far off would otherwise take most of a fine level's effort.
     sizes = np.linalg.norm(targets[..., :2], axis=2).mean(axis=1)

@@ -11,7 +11,7 @@ from facewire.training.generic.examples import Examples
 from facewire.training.generic.expression import fit_sharpening, readable
 from facewire.training.generic.heads import EYE_CORNERS, FACE_VERTICES, Heads
 from facewire.training.generic.stills import JAW
-from facewire.training.shape_model import principal_modes
+from facewire.training.learners.shape_model import principal_modes
 from facewire.types import Floats, Indices
 
 CHANNELS = (
@@ -60,7 +60,7 @@ def fit_mask(heads: Heads, hierarchy: Hierarchy, examples: Examples) -> Mask:
 def _errors(
     hierarchy: Hierarchy, examples: Examples, on_skin: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    yaw_deg = np.array([hierarchy.compass.yaw_deg(shape) for shape in examples.true_shapes])
+    yaw_deg = np.array([hierarchy.estimator.yaw_deg(shape) for shape in examples.true_shapes])
     used = readable(examples.sitters, yaw_deg, examples.true_clear)
     fits = [
         hierarchy.fit(examples.patches[n], examples.shapes[n], False) for n in np.flatnonzero(used)

@@ -14,15 +14,15 @@ from facewire.boosted.proposer import (
     Proposer,
 )
 from facewire.boosted.support import FEATURE_ONE
-from facewire.shapes.compass import Compass
+from facewire.core.proposals import Region, reduce, same_place
 from facewire.shapes.patch import cut_patch
+from facewire.shapes.pose_estimator import PoseEstimator
 from facewire.shapes.procrustes import Similarity
-from facewire.tracking.proposals import Region, reduce, same_place
-from facewire.training.boosting import Growth, boost, flatten, gather
 from facewire.training.generic.examples import MIRROR, upright
 from facewire.training.generic.scenery import cover, degrade
 from facewire.training.generic.scenes import Scene
 from facewire.training.generic.stills import STILL_UNIT_PX, Still
+from facewire.training.learners.trees import Growth, boost, flatten, gather
 from facewire.types import Features, Floats, Gray
 
 FRONTAL_DEG = 38.0
@@ -32,12 +32,16 @@ _MARGIN_CELLS = 2
 
 
 def fit_proposer(
-    rng: Generator, compass: Compass, stills: list[Still], scenes: list[Scene], backdrops: Gray
+    rng: Generator,
+    estimator: PoseEstimator,
+    stills: list[Still],
+    scenes: list[Scene],
+    backdrops: Gray,
 ) -> Proposer:
-    shapes, yaw_deg = upright(compass, stills)
+    shapes, yaw_deg = upright(estimator, stills)
     shapes[yaw_deg < 0] = shapes[yaw_deg < 0][:, MIRROR] * (-1, 1)
     turned = np.abs(yaw_deg) > FRONTAL_DEG
-    windows = np.array([_face_window(rng, compass, still, backdrops) for still in stills])
+    windows = np.array([_face_window(rng, estimator, still, backdrops) for still in stills])
     windows[yaw_deg < 0] = windows[yaw_deg < 0][:, :, ::-1]
     frontal = windows[~turned]
     frontal[::2] = frontal[::2, :, ::-1]
@@ -62,7 +66,7 @@ def fit_proposer(
     return Proposer(filters, thresholds, gather(groups), means)
 
 
-def _face_window(rng: Generator, compass: Compass, still: Still, backdrops: Gray) -> Gray:
+def _face_window(rng: Generator, estimator: PoseEstimator, still: Still, backdrops: Gray) -> Gray:
     """As a scan would meet the face: between two sizes and two steps, and not quite upright."""
     image = (
         cover(rng, still.image, STILL_UNIT_PX, backdrops)[0] if rng.random() < 0.1 else still.image
@@ -70,7 +74,7 @@ def _face_window(rng: Generator, compass: Compass, still: Still, backdrops: Gray
     size_px = WINDOW_PX + 2 * _MARGIN_CELLS * CELL_PX
     turn = np.exp(complex(rng.uniform(-0.13, 0.13), rng.normal(0, 0.22))) / WINDOW_UNIT_PX
     middle = (size_px - 1) / 2 * (1 + 1j) + complex(*rng.uniform(-0.55, 0.55, 2)) * CELL_PX
-    to_still = compass.read(still.points_px)[0].after(Similarity(turn, -turn * middle))
+    to_still = estimator.read(still.points_px)[0].after(Similarity(turn, -turn * middle))
     window = cut_patch(image, to_still, size_px)
     return degrade(rng, window, softening=False) if rng.random() < 0.6 else window
 

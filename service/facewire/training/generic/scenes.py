@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from facewire.shapes.compass import Compass
+from facewire.shapes.pose_estimator import PoseEstimator
 from facewire.shapes.procrustes import Similarity
 from facewire.training.generic.scenery import degrade
 from facewire.training.generic.stills import Photo, Still
@@ -21,7 +21,7 @@ class Scene(NamedTuple):
 
 def make_scenes(
     rng: Generator,
-    compass: Compass,
+    estimator: PoseEstimator,
     stills: list[Still],
     photos: list[Photo],
     backdrops: Gray,
@@ -33,9 +33,9 @@ def make_scenes(
         if kind == 0:
             still = stills[rng.integers(len(stills))]
             image = degrade(rng, still.image)
-            scenes.append(Scene(image, still.points_px, compass.read(still.points_px)[0]))
+            scenes.append(Scene(image, still.points_px, estimator.read(still.points_px)[0]))
         elif kind == 1:  # close up, a photograph is real hair, skin, cloth and background
-            scenes.append(Scene(photo.image, photo.points_px, compass.read(photo.points_px)[0]))
+            scenes.append(Scene(photo.image, photo.points_px, estimator.read(photo.points_px)[0]))
         elif kind == 2:
             scenes.append(Scene(_jumble(rng, photos)))
         else:

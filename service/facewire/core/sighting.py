@@ -1,21 +1,26 @@
 """Looking for one face near a start, with the boosted hierarchy, and judging what is found."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from facewire.boosted.hierarchy import Hierarchy
+from facewire.core.frame import Frame
 from facewire.kernels import kernel
 from facewire.shapes.clusters import ShapeClusters
 from facewire.shapes.patch import PATCH_TO_UNIT
 from facewire.shapes.procrustes import Similarity
-from facewire.tracking.frame import Frame
 from facewire.types import Floats, Gray, Points
 
 START_MODES = 4  # so few that a start carries none of the last frame's mistakes
 _MIRROR_SLACK_DEG = 12.0
 _LEAST_UNIT_PX = 8.0
+# The log-odds that a face needs: to be new in a stream, to come back to its place, to be kept.
+SURE, LIKELY, KEEP = 6.0, 2.5, -1.0
+_HOPELESS = -9.0
+FIND_DRIFT = 0.04  # in face units
 
 
 class Sighting(NamedTuple):
@@ -55,7 +60,7 @@ def sight(
 ) -> Sighting | None:
     """None where no face could be. `mirrored` is kept while it can be, as a change shows a seam."""
     start_px = clusters.constrain(near_px, START_MODES)
-    start, yaw_deg = hierarchy.compass.read(start_px)
+    start, yaw_deg = hierarchy.estimator.read(start_px)
     if not in_view(start, frame):
         return None
     mirrored = mirrored if abs(yaw_deg) < _MIRROR_SLACK_DEG else yaw_deg < 0
@@ -63,17 +68,31 @@ def sight(
     patch = frame.cut(to_frame)
     shape, clear, cues = hierarchy.fit(patch, to_frame.undo(start_px), mirrored)
     points_px, count = to_frame(shape), len(shape)
-    found, yaw_deg = hierarchy.compass.read(points_px)
+    found, yaw_deg = hierarchy.estimator.read(points_px)
     if not in_view(found, frame):
         return None
-    drift = (abs(found.shift - start.shift) + abs(found.turn - start.turn)) / abs(start.turn)
+    drift = (abs(found.shift - start.shift) + abs(found.factor - start.factor)) / start.scale
     seen = points_px, clear, cues[:count], cues[count:-1], cues.item(-1)
     return Sighting(*seen, found, yaw_deg, patch, to_frame, mirrored, drift)
 
 
+def settle(
+    locate: Callable[[Frame, Points], Sighting | None], frame: Frame, near_px: Points, drift: float
+) -> Sighting | None:
+    """Look again from each answer while it is over `drift` from its start, or in doubt."""
+    for _ in range(4):
+        sighting = locate(frame, near_px)
+        if sighting is None or sighting.log_odds < _HOPELESS:
+            return None
+        if sighting.drift < drift and sighting.log_odds > 0:
+            break
+        near_px = sighting.points_px
+    return sighting
+
+
 def in_view(placement: Similarity, frame: Frame) -> bool:
     """False for a NaN too."""
-    unit_px, middle = abs(placement.turn), placement.shift
+    unit_px, middle = placement.scale, placement.shift
     return (
         _LEAST_UNIT_PX < unit_px < 2 * max(frame.width, frame.height)
         and 0 <= middle.real < frame.width

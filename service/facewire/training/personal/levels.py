@@ -7,19 +7,19 @@ from numpy.random import Generator
 from facewire.boosted.level import POINT_OUTPUTS, Level
 from facewire.boosted.linear import Linear
 from facewire.boosted.support import FEATURE_ONE, GRID, POINT_FEATURES, CellSupport, View
+from facewire.core.model import Core
+from facewire.core.sighting import START_MODES
+from facewire.methods.anchors import Anchors
+from facewire.methods.personal import Personal
 from facewire.shapes.patch import PATCH_TO_UNIT, UNIT_PX
 from facewire.shapes.procrustes import Similarity
-from facewire.tracking.anchors import Anchors
-from facewire.tracking.model import Core
-from facewire.tracking.personal import Personal
-from facewire.tracking.sighting import START_MODES
-from facewire.training.anchoring import fit_anchors
-from facewire.training.boosting import FlatTrees, Growth, gather
 from facewire.training.generic.scenery import degrade
 from facewire.training.genes import PERCENT_PX, Gene, Genome
-from facewire.training.lessons import Lesson, example_count
-from facewire.training.per_point import grow, in_threads
-from facewire.training.ridge import from_experts, to_bytes
+from facewire.training.learners.per_point import grow, in_threads
+from facewire.training.learners.ridge import from_experts, to_bytes
+from facewire.training.learners.trees import FlatTrees, Growth, gather
+from facewire.training.personal.anchoring import fit_anchors
+from facewire.training.personal.examples import Example, example_count
 from facewire.types import Features, Gray, Points, Progress, Shapes
 
 GROWTH = Growth(trees=16, depth=4, rate=0.28, least_leaf=10, threads=1)
@@ -32,14 +32,14 @@ _DEGRADED_SHARE = 0.3
 
 
 def fit_personal(
-    core: Core, lessons: list[Lesson], genome: Genome, seed: int, progress: Progress
+    core: Core, examples: list[Example], genome: Genome, seed: int, progress: Progress
 ) -> Personal:
     """It trusts its levels fully; `tempering.temper` then says how far each point should."""
-    rng, anchors = np.random.default_rng(seed), fit_anchors(core.hierarchy.compass, lessons)
+    rng, anchors = np.random.default_rng(seed), fit_anchors(core.hierarchy.estimator, examples)
     made = []
-    for number in range(example_count(lessons, _EXAMPLES)):
+    for number in range(example_count(examples, _EXAMPLES)):
         progress(0, "making examples")
-        made.append(_example(rng, core, anchors, lessons[number % len(lessons)]))
+        made.append(_example(rng, core, anchors, examples[number % len(examples)]))
     patches, shapes, truths = map(np.array, zip(*made, strict=True))
     levels, clear = [], np.ones(len(anchors.weights), np.float32)
     for gene in genome:
@@ -59,17 +59,17 @@ def fit_personal(
 
 
 def _example(
-    rng: Generator, core: Core, anchors: Anchors, lesson: Lesson
+    rng: Generator, core: Core, anchors: Anchors, example: Example
 ) -> tuple[Gray, Points, Points]:
     """A patch as tracking might cut it, the start that the core then gives, and the labels."""
     turn, shift, slip = (complex(*rng.normal(0, _JITTER, 2)) for _ in range(3))
-    sighting = lesson.sighting
+    sighting = example.sighting
     to_frame = sighting.placement.after(Similarity(1 + turn, shift)).after(PATCH_TO_UNIT)
-    patch, to_patch = lesson.frame.cut(to_frame), to_frame.inverse()
+    patch, to_patch = example.frame.cut(to_frame), to_frame.inverse()
     patch = degrade(rng, patch) if rng.random() < _DEGRADED_SHARE else patch
     near = Similarity(1 + 0j, slip * UNIT_PX).after(to_patch)(sighting.points_px)
     fit = core.hierarchy.fit(patch, core.clusters.constrain(near, START_MODES), sighting.mirrored)
-    return patch, anchors.place(fit.shape), to_patch(lesson.points_px)
+    return patch, anchors.place(fit.shape), to_patch(example.points_px)
 
 
 def _displaced(rng: Generator, gene: Gene, shapes: Shapes) -> Shapes:

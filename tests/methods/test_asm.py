@@ -8,8 +8,8 @@ from facewire import InputError, Tracker
 from facewire.asm.subspace import subspaces
 from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes
-from facewire.tracking.asm import ActiveShape
-from facewire.tracking.model import Follower
+from facewire.methods.asm import ActiveShape
+from facewire.methods.base import Follower
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,7 @@ def test_the_points_are_not_the_cores(images, monkeypatch):
     plain = track("asm", images[:40])
 
     def shifted(sighting):
-        shift_px = 0.08 * abs(sighting.placement.turn)
+        shift_px = 0.08 * sighting.placement.scale
         return sighting._replace(points_px=sighting.points_px + np.float32([shift_px, 0]))
 
     misjudge(monkeypatch, lambda it: it and shifted(it))

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from facewire.tracking.flow import follow
+from facewire.shapes.flow import follow
 
 
 @pytest.mark.parametrize("seed", range(8))

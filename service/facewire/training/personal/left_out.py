@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.ma import masked_invalid
 
+from facewire.core.model import Core
 from facewire.errors import InputError
 from facewire.formats.label_sets.frames import Labels
+from facewire.methods.base import Method
 from facewire.shapes.scheme import PointScheme
-from facewire.tracking.model import Core, Method
 from facewire.tracking.result import Face
 from facewire.tracking.track import Track
-from facewire.training.lessons import Lesson, never_placed
-from facewire.training.per_point import part
+from facewire.training.learners.per_point import part
+from facewire.training.personal.examples import Example, never_placed
 from facewire.types import Flags, Floats, Indices, Progress, Shapes
 
 # A label is suspect if it misses by this much, and by so many of its point's median misses.
@@ -23,48 +24,48 @@ _HIDDEN_SLACK = 3.0  # where a point cannot be seen, the model is likelier than 
 
 class Fold(NamedTuple):
     method: Method
-    held: list[Lesson]  # left out of its training
-    untaught: Flags  # the points that none of its lessons had
+    held: list[Example]  # left out of its training
+    untaught: Flags  # the points that none of its examples had
 
 
 def train_folds(
-    fit: Callable[[list[Lesson], Progress], Method],
-    lessons: list[Lesson],
-    taught: list[Lesson],
+    fit: Callable[[list[Example], Progress], Method],
+    examples: list[Example],
+    taught: list[Example],
     count: int,
     progress: Progress,
 ) -> list[Fold]:
-    """Each lesson is left out once. `taught` is the same lessons without their blunders."""
-    folds, count = [], min(count, len(lessons))
+    """Each example is left out once. `taught` is the same examples without their blunders."""
+    folds, count = [], min(count, len(examples))
     for number in range(count):
-        kept = [lesson for n, lesson in enumerate(taught) if n % count != number]
+        kept = [example for n, example in enumerate(taught) if n % count != number]
         method = fit(kept, part(progress, number / count, (number + 1) / count))
         untaught = never_placed(kept)
         folds.append(
-            Fold(method, [it.without(untaught) for it in lessons[number::count]], untaught)
+            Fold(method, [it.without(untaught) for it in examples[number::count]], untaught)
         )
-    if np.isnan([lesson.points_px for fold in folds for lesson in fold.held]).all():
+    if np.isnan([example.points_px for fold in folds for example in fold.held]).all():
         raise InputError("too few labels to check a model: place the same points in each picture")
     return folds
 
 
-def first_sight(core: Core, method: Method, lesson: Lesson) -> Face:
+def first_sight(core: Core, method: Method, example: Example) -> Face:
     """What a tracker would report on first seeing this face."""
     follower = method.follower(core)
-    sighting = follower.locate(lesson.frame, lesson.sighting.points_px) or lesson.sighting
-    return Track(1, follower, sighting, smoothing=False).report(lesson.frame)
+    sighting = follower.locate(example.frame, example.sighting.points_px) or example.sighting
+    return Track(1, follower, sighting, smoothing=False).report(example.frame)
 
 
 def misses_percent(core: Core, folds: list[Fold]) -> Shapes:
     """(left-out frames, points, 2), from the labels to the tracked points."""
     faces = ((first_sight(core, method, it), it) for method, held, _ in folds for it in held)
-    return np.array([lesson.misses_percent(face.points) for face, lesson in faces])
+    return np.array([example.misses_percent(face.points) for face, example in faces])
 
 
 def generic_errors(core: Core, folds: list[Fold], twins: Indices) -> Floats:
     """(left-out frames, points); meaningless for a point that has no twin."""
     faces = ((first_sight(core, Method(), it), it) for _, held, _ in folds for it in held)
-    misses = [lesson.misses_percent(face.points[twins]) for face, lesson in faces]
+    misses = [example.misses_percent(face.points[twins]) for face, example in faces]
     return np.asarray(np.linalg.norm(misses, axis=2))
 
 
@@ -76,7 +77,7 @@ def describe(core: Core, labels: Labels, folds: list[Fold], twins: Indices) -> d
     if (twins >= 0).all():
         report["generic_error"] = _plain(np.nanmean(generic_errors(core, folds, twins)))
     by_point = zip(labels.scheme.names, masked_invalid(errors).mean(axis=0).tolist(), strict=True)
-    used = {lesson.source for _, lesson in faces}
+    used = {example.source for _, example in faces}
     return report | {
         "points": {name: _plain(error) for name, error in by_point if error is not None},
         "suspect_frames": _suspects(labels.scheme, faces, errors),
@@ -85,7 +86,7 @@ def describe(core: Core, labels: Labels, folds: list[Fold], twins: Indices) -> d
 
 
 def _suspects(
-    scheme: PointScheme, faces: list[tuple[Face, Lesson]], errors: Floats
+    scheme: PointScheme, faces: list[tuple[Face, Example]], errors: Floats
 ) -> list[dict[str, Any]]:
     """Frames with labels far from where the other frames say they should be; the worst first."""
     overall = np.nanmedian(errors)  # one more row, so that even an unchecked point has a median
@@ -94,12 +95,12 @@ def _suspects(
     )
     limits = np.maximum(_SUSPECT_PERCENT, _SUSPECT_MEDIANS * usual)
     suspects: list[dict[str, Any]] = []
-    for (face, lesson), row in zip(faces, errors, strict=True):
-        hidden = lesson.source.hidden | (face.visibility is not None and face.visibility < 0.7)
+    for (face, example), row in zip(faces, errors, strict=True):
+        hidden = example.source.hidden | (face.visibility is not None and face.visibility < 0.7)
         wrong = row > limits * np.where(hidden, _HIDDEN_SLACK, 1)
         if points := [scheme.names[point] for point in np.argsort(-row) if wrong[point]]:
             error = _plain(row[wrong].max())
-            suspects.append({"name": lesson.source.name, "error": error, "points": points})
+            suspects.append({"name": example.source.name, "error": error, "points": points})
     return sorted(suspects, key=lambda suspect: -suspect["error"])
 
 

@@ -19,7 +19,7 @@ _PATCH_ERROR = 0.04  # of a patch's place, size and roll while tracking, in face
 _START_CELLS = 1.3  # the furthest that a strip's middle is put from its point, on each axis
 
 
-class Picture(NamedTuple):
+class ProfileExample(NamedTuple):
     image: Image
     placement: Similarity
     points_px: Points
@@ -30,7 +30,7 @@ def teach(
     rng: Generator,
     clusters: ShapeClusters,
     profiles: Profiles,
-    pick: Callable[[float], Picture],
+    pick: Callable[[float], ProfileExample],
     steps: int,
     rate: float,
 ) -> None:

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from facewire.boosted.proposer import Proposer
+from facewire.core.proposals import FRONTAL, Proposal, Region, propose, viola_jones
 from facewire.shapes.procrustes import Similarity
-from facewire.tracking.proposals import FRONTAL, Proposal, Region, propose, viola_jones
 from facewire.types import Image
 
 SWEEP_S = 0.2  # every size and place is visited this often
@@ -51,7 +51,7 @@ def octaves(proposer: Proposer, image: Image) -> Iterator[list[Proposal]]:
 
 
 def near(proposer: Proposer, image: Image, placement: Similarity) -> list[Proposal]:
-    unit_px, (x, y) = abs(placement.turn), (placement.shift.real, placement.shift.imag)
+    unit_px, (x, y) = placement.scale, (placement.shift.real, placement.shift.imag)
     reach = 2.8 * unit_px
     region = Region(int(x - reach), int(y - reach), int(x + reach), int(y + reach))
     sizes_px = unit_px / _SIZE_STEP, unit_px, unit_px * _SIZE_STEP

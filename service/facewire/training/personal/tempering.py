@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.ma import masked_invalid
 
+from facewire.core.model import Core
+from facewire.methods.base import Method
+from facewire.methods.personal import Personal
 from facewire.shapes.scheme import IBUG68, PointScheme
-from facewire.tracking.model import Core, Method
-from facewire.tracking.personal import Personal
-from facewire.training.left_out import Fold, generic_errors, misses_percent
-from facewire.training.lessons import Lesson, upright
+from facewire.training.personal.examples import Example, upright
+from facewire.training.personal.left_out import Fold, generic_errors, misses_percent
 from facewire.types import Flags, Floats, Indices, Shapes
 
 _TRUSTS = np.linspace(0, 1, 11, dtype=np.float32)
@@ -19,9 +20,9 @@ _CLEARLY_WORSE, _CLEARLY_BETTER = -1.0, 3.0  # in standard errors
 _SAME_POINT = 0.06  # in face units
 
 
-def find_twins(scheme: PointScheme, lessons: list[Lesson]) -> Indices:
+def find_twins(scheme: PointScheme, examples: list[Example]) -> Indices:
     """The generic model's point that each label means, by its name or its place; -1 for none."""
-    labels, cores = upright(lessons)
+    labels, cores = upright(examples)
     twins = np.empty(len(scheme), np.int32)
     for point, name in enumerate(scheme.names):
         apart = np.nanmean(np.linalg.norm(cores - labels[:, point, None], axis=2), axis=0)

@@ -42,7 +42,7 @@ class Region(NamedTuple):
 
 
 def same_place(one: Similarity, other: Similarity, units: float = 0.6) -> bool:
-    sizes = abs(one.turn), abs(other.turn)
+    sizes = one.scale, other.scale
     return abs(one.shift - other.shift) < units * max(sizes) and max(sizes) < 1.7 * min(sizes)
 
 

@@ -10,14 +10,14 @@ from facewire.errors import InputError
 from facewire.formats.label_sets.frames import Labels
 from facewire.formats.media.frame import DecodedFrame
 from facewire.formats.model import load_model
+from facewire.tracker import Tracker
 from facewire.tracking.model import Model
-from facewire.tracking.tracker import Tracker
 from facewire.training import TunableRecipe
-from facewire.training.footage import labelled_video
 from facewire.training.genes import Genome
-from facewire.training.lessons import Lesson, find_lessons
-from facewire.training.per_point import part
-from facewire.training.recipes import Trial, quietly
+from facewire.training.learners.per_point import part
+from facewire.training.personal.examples import Example, find_examples
+from facewire.training.personal.footage import labelled_video
+from facewire.training.recipes import CrossValidation, quietly
 from facewire.types import Points, Progress
 
 SCALE = 0.2  # the paper's s, for errors in percent of the face unit
@@ -34,17 +34,17 @@ def candidate_cost(
     """From 0 to 1. Each labelled frame is reached by a model that was trained without it."""
     generic = load_model("generic")
     with threadpool_limits(1):
-        lessons = find_lessons(generic, labels, part(progress, 0, 0.05))
-        if all(lesson.source.video_frame is None for lesson in lessons):
+        examples = find_examples(generic, labels, part(progress, 0, 0.05))
+        if all(example.source.video_frame is None for example in examples):
             raise InputError("a search needs pictures from the video, named like frame00042.png")
-        trial = Trial(generic.core, labels.scheme, lessons, recipe, genome, seed)
-        folds, _ = trial.cross_train(part(progress, 0.05, 0.9))
-    stops: dict[int, tuple[Model, Lesson]] = {}
+        validation = CrossValidation(generic.core, labels.scheme, examples, recipe, genome, seed)
+        folds, _ = validation.cross_train(part(progress, 0.05, 0.9))
+    stops: dict[int, tuple[Model, Example]] = {}
     for method, held, _ in folds:
         model = Model(labels.scheme, {}, generic.core, method)
         stops |= {n: (model, it) for it in held if (n := it.source.video_frame) is not None}
-    frames = labelled_video(video, lessons, part(progress, 0.9, 1))
-    restarts = {number: (model, lesson.points_px) for number, (model, lesson) in stops.items()}
+    frames = labelled_video(video, examples, part(progress, 0.9, 1))
+    restarts = {number: (model, example.points_px) for number, (model, example) in stops.items()}
     costs = []
     for number, points_px in track_between_labels((frame for frame, _ in frames), restarts):
         errors = np.linalg.norm(stops[number][1].misses_percent(points_px), axis=1)

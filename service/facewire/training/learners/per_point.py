@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from facewire.boosted.local import LocalLinear
-from facewire.training.boosting import FlatTrees, Growth, boost, flatten
+from facewire.training.learners.trees import FlatTrees, Growth, boost, flatten
 from facewire.types import Features, Floats, Indices, Progress
 
 Item = TypeVar("Item")

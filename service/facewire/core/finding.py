@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from itertools import product
 
 from facewire.boosted.proposer import VIEWS
+from facewire.core import scans
+from facewire.core.frame import Frame
+from facewire.core.model import Core
+from facewire.core.proposals import FRONTAL, Proposal, best_of_each_place, viola_jones
+from facewire.core.sighting import FIND_DRIFT, LIKELY, SURE, Sighting, settle
 from facewire.shapes.patch import PATCH_PX
 from facewire.shapes.procrustes import Similarity
-from facewire.tracking import search
-from facewire.tracking.frame import Frame
-from facewire.tracking.model import Core, Follower
-from facewire.tracking.proposals import FRONTAL, Proposal, best_of_each_place, viola_jones
-from facewire.tracking.sighting import Sighting
-from facewire.tracking.track import FIND_DRIFT, LIKELY, SURE, settle
 from facewire.types import Points
 
 # The log-odds that a face needs. One picture holds far fewer non-faces than a sweep meets.
@@ -26,7 +25,7 @@ _TILTS = (1, cmath.exp(0.4j), cmath.exp(-0.4j))
 
 
 def overlap(one: Similarity, other: Similarity) -> bool:
-    return abs(one.shift - other.shift) < 0.7 * max(abs(one.turn), abs(other.turn))
+    return abs(one.shift - other.shift) < 0.7 * max(one.scale, other.scale)
 
 
 class Finder:
@@ -38,7 +37,7 @@ class Finder:
 
     def everywhere(self, room: int) -> list[Sighting]:
         image, seen = self._frame.image, []
-        for proposals in search.octaves(self._core.proposer, image):
+        for proposals in scans.octaves(self._core.proposer, image):
             # One octave more than is needed, which may hold a better fit of the same face.
             enough = len(self._faces(_IN_A_PICTURE)) >= room
             self._try(self._starts(proposals, 3 if enough else 6 + 3 * room))
@@ -55,18 +54,18 @@ class Finder:
                 self._try(self._starts([proposal._replace(view=view)], 1, tilt))
         # There are few places for a large face, and so few chances of a mistake.
         least_px = min(self._frame.width, self._frame.height) * _LARGE
-        large = [face for face in self._faces(_LAST_HOPE) if abs(face.placement.turn) > least_px]
+        large = [face for face in self._faces(_LAST_HOPE) if face.placement.scale > least_px]
         return large or self._faces(SURE)
 
     def near(self, last: Sighting, leap: bool) -> list[Sighting]:
         at = self._frame.to_image.after(last.placement)
-        self._try(self._starts(search.near(self._core.proposer, self._frame.image, at), 2))
+        self._try(self._starts(scans.near(self._core.proposer, self._frame.image, at), 2))
         # Its own shape is the better start for a face too tilted or blurred to be proposed.
         leaps = _LEAPS_UNITS if leap else _LEAPS_UNITS[:1]
-        self._try(Similarity(1 + 0j, last.placement.turn * by)(last.points_px) for by in leaps)
+        self._try(Similarity(1 + 0j, last.placement.factor * by)(last.points_px) for by in leaps)
         return self._faces(LIKELY, seconding=False)[:1]
 
-    def sweep(self, sweep: search.Sweep, room: int) -> list[Sighting]:
+    def sweep(self, sweep: scans.Sweep, room: int) -> list[Sighting]:
         self._try(self._starts(sweep.advance(self._frame.image, self._frame.elapsed_s), 1 + room))
         return self._faces(SURE)
 
@@ -77,7 +76,9 @@ class Finder:
             [p for p in placed if self._is_free(p.placement)], most
         ):
             if self._is_free(at):  # an earlier start may have taken it since
-                yield Similarity(at.turn * tilt, at.shift)(self._core.proposer.shapes[view].copy())
+                yield Similarity(at.factor * tilt, at.shift)(
+                    self._core.proposer.shapes[view].copy()
+                )
 
     def _is_free(self, at: Similarity) -> bool:
         certain = (fit for fit in self._fits if fit.log_odds > _BEYOND_DOUBT)
@@ -85,7 +86,7 @@ class Finder:
 
     def _try(self, starts: Iterator[Points]) -> None:
         for start_px in starts:
-            if fit := settle(Follower(self._core), self._frame, start_px, FIND_DRIFT):
+            if fit := settle(self._core.locate, self._frame, start_px, FIND_DRIFT):
                 self._fits.append(fit)
 
     def _faces(self, least_log_odds: float, seconding: bool = True) -> list[Sighting]:
@@ -101,4 +102,4 @@ class Finder:
         return sorted(faces, key=self._prominence, reverse=True)
 
     def _prominence(self, face: Sighting) -> float:
-        return abs(face.placement.turn) * float(face.visibility(self._frame).mean())
+        return face.placement.scale * float(face.visibility(self._frame).mean())

@@ -8,11 +8,12 @@ import numpy as np
 from facewire.boosted.level import Level
 from facewire.boosted.support import View
 from facewire.checks import require, require_below, require_shape
+from facewire.core.model import Core
+from facewire.core.sighting import Sighting
 from facewire.kernels import kernel
+from facewire.methods.anchors import Anchors
+from facewire.methods.base import Follower, Method
 from facewire.shapes.patch import UNIT_PX
-from facewire.tracking.anchors import Anchors
-from facewire.tracking.model import Core, Follower, Method
-from facewire.tracking.sighting import Sighting
 from facewire.types import Floats, Indices, Points
 
 _STRANGE = 0.05  # the Procrustes distance from the labelled shapes at which doubt is half grown

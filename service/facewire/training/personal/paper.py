@@ -9,13 +9,13 @@ from numpy.random import Generator
 from facewire.boosted.level import Level
 from facewire.boosted.pixels import PIXEL_ONE, PixelSupport
 from facewire.boosted.support import View
-from facewire.tracking.model import Core
-from facewire.tracking.predictors import WINDOW_PX, Predictors, window_on
-from facewire.training.anchoring import fit_anchors
-from facewire.training.boosting import FlatTrees, Growth, gather
+from facewire.core.model import Core
+from facewire.methods.predictors import WINDOW_PX, Predictors, window_on
 from facewire.training.genes import PERCENT_PX, Gene, Genome
-from facewire.training.lessons import Lesson, example_count
-from facewire.training.per_point import fit_local, grow, in_threads, part
+from facewire.training.learners.per_point import fit_local, grow, in_threads, part
+from facewire.training.learners.trees import FlatTrees, Growth, gather
+from facewire.training.personal.anchoring import fit_anchors
+from facewire.training.personal.examples import Example, example_count
 from facewire.types import Features, Floats, Indices, Points, Progress, Shapes
 
 SUPPORT_PIXELS = 80  # the paper's D_S
@@ -29,7 +29,7 @@ _LEASH = 0.15
 _LINEAR_PENALTY = (4 * PIXEL_ONE) ** 2  # as if each pixel had 4 grey levels of noise
 
 
-class _Picture(NamedTuple):
+class _Window(NamedTuple):
     view: View
     truth: Points  # NaN where unknown
     filled: Points  # the anchor stands in for what is unknown
@@ -39,26 +39,31 @@ _Learn = Callable[[PixelSupport, Features, Shapes, Progress], Level]
 
 
 def fit_paper(
-    core: Core, lessons: list[Lesson], genome: Genome, seed: int, progress: Progress
+    core: Core, examples: list[Example], genome: Genome, seed: int, progress: Progress
 ) -> Predictors:
-    return _fit(core, lessons, genome, seed, progress, _boosted_level)
+    return _fit(core, examples, genome, seed, progress, _boosted_level)
 
 
 def fit_baseline(
-    core: Core, lessons: list[Lesson], genome: Genome, seed: int, progress: Progress
+    core: Core, examples: list[Example], genome: Genome, seed: int, progress: Progress
 ) -> Predictors:
-    return _fit(core, lessons, genome, seed, progress, _linear_level)
+    return _fit(core, examples, genome, seed, progress, _linear_level)
 
 
 def _fit(
-    core: Core, lessons: list[Lesson], genome: Genome, seed: int, progress: Progress, learn: _Learn
+    core: Core,
+    examples: list[Example],
+    genome: Genome,
+    seed: int,
+    progress: Progress,
+    learn: _Learn,
 ) -> Predictors:
-    rng, anchors = np.random.default_rng(seed), fit_anchors(core.hierarchy.compass, lessons)
-    count = example_count(lessons, _EXAMPLES)
+    rng, anchors = np.random.default_rng(seed), fit_anchors(core.hierarchy.estimator, examples)
+    count = example_count(examples, _EXAMPLES)
     pictures = [
-        _rotated(rng, lesson, anchors.place(lesson.sighting.points_px))
-        for _ in range(min(_ROTATIONS, count // len(lessons)))
-        for lesson in lessons
+        _rotated(rng, example, anchors.place(example.sighting.points_px))
+        for _ in range(min(_ROTATIONS, count // len(examples)))
+        for example in examples
     ]
     levels = []
     for number, gene in enumerate(genome):
@@ -70,15 +75,15 @@ def _fit(
     return Predictors(anchors, tuple(levels), ROUNDS, _LEASH)
 
 
-def _rotated(rng: Generator, lesson: Lesson, anchored_px: Points) -> _Picture:
+def _rotated(rng: Generator, example: Example, anchored_px: Points) -> _Window:
     turn = np.exp(1j * np.radians(rng.normal(0, ROTATION_DEG)))
-    to_frame = window_on(lesson.sighting.placement, complex(turn))
-    truth = to_frame.inverse()(lesson.points_px)
+    to_frame = window_on(example.sighting.placement, complex(turn))
+    truth = to_frame.inverse()(example.points_px)
     filled = np.where(np.isnan(truth), to_frame.inverse()(anchored_px), truth)
-    return _Picture(View(lesson.frame.cut(to_frame, WINDOW_PX)), truth, filled)
+    return _Window(View(example.frame.cut(to_frame, WINDOW_PX)), truth, filled)
 
 
-def _support(rng: Generator, pictures: list[_Picture], gene: Gene) -> PixelSupport:
+def _support(rng: Generator, pictures: list[_Window], gene: Gene) -> PixelSupport:
     """Pixels drawn evenly from the support circle; the template is their mean at the labels."""
     size = len(pictures[0].truth), SUPPORT_PIXELS
     radii_px = gene["support"] * PERCENT_PX * np.sqrt(rng.random(size))
@@ -103,7 +108,7 @@ def _sample(support: PixelSupport, view: View, shape: Points) -> Features:
 
 
 def _example(
-    rng: Generator, picture: _Picture, support: PixelSupport, gene: Gene
+    rng: Generator, picture: _Window, support: PixelSupport, gene: Gene
 ) -> tuple[Features, Floats]:
     """Eq. 13 and Fig. 2: all points take one offset, and each sees its partners through noise."""
     offset = rng.standard_normal(2, np.float32) * gene["offset"] * PERCENT_PX

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from numpy.random import Generator
 
-from facewire.training.per_point import Item, Made, in_threads
+from facewire.training.learners.per_point import Item, Made, in_threads
 
 _BATCH = 64
 

@@ -7,13 +7,14 @@ import numpy as np
 from facewire.boosted.level import Level
 from facewire.boosted.support import View
 from facewire.checks import require
+from facewire.core.frame import Frame
+from facewire.core.model import Core
+from facewire.core.sighting import Sighting
 from facewire.mask.head import Head
+from facewire.methods.anchors import Anchors
+from facewire.methods.base import Follower, Method
 from facewire.shapes.patch import UNIT_PX
 from facewire.shapes.procrustes import Similarity
-from facewire.tracking.anchors import Anchors
-from facewire.tracking.frame import Frame
-from facewire.tracking.model import Core, Follower, Method
-from facewire.tracking.sighting import Sighting
 from facewire.types import Floats, Points
 
 WINDOW_PX = 160
@@ -22,7 +23,7 @@ _MOST_STEPS = 64
 
 def window_on(placement: Similarity, turn: complex = 1) -> Similarity:
     """From a window to the frame. It follows the face's size but, as published, not its roll."""
-    step = turn * abs(placement.turn) / UNIT_PX + 0j
+    step = turn * placement.scale / UNIT_PX + 0j
     return Similarity(step, placement.shift - step * (WINDOW_PX - 1) / 2 * (1 + 1j))
 
 
@@ -65,6 +66,6 @@ class _PredictorFollower(Follower):
                 level.step(view, shape, clear)
         points_px = to_frame(shape)
         strayed_px = np.linalg.norm(points_px - anchored_px, axis=1, keepdims=True)
-        held = strayed_px < method.leash * abs(sighting.placement.turn)
+        held = strayed_px < method.leash * sighting.placement.scale
         self._points_px = np.where(held, points_px, anchored_px)
         return self._points_px, method.anchors.share(visibility)

@@ -10,15 +10,16 @@ from facewire.asm.profiles import Profiles
 from facewire.asm.pyramid import Pyramid
 from facewire.boosted.channels import integrate
 from facewire.checks import require, require_shape
+from facewire.core.frame import Frame
+from facewire.core.model import Core
+from facewire.core.sighting import Sighting, in_view
 from facewire.kernels import kernel
 from facewire.mask.head import Head
+from facewire.methods.anchors import Anchors
+from facewire.methods.base import Follower, Method
 from facewire.shapes.clusters import ShapeClusters
+from facewire.shapes.flow import follow
 from facewire.shapes.patch import UNIT_PX
-from facewire.tracking.anchors import Anchors
-from facewire.tracking.flow import follow
-from facewire.tracking.frame import Frame
-from facewire.tracking.model import Core, Follower, Method
-from facewire.tracking.sighting import Sighting, in_view
 from facewire.types import Floats, Points
 
 # The pyramid levels that a search visits: for a new face, after an unsure move, and otherwise.
@@ -89,7 +90,7 @@ class ShapeFollower(Follower):
         pyramid = Pyramid(integrate(judged.patch))
         fit = self._fit(judged, pyramid, near_px)
         self._now, points_px = (fit, pyramid), fit.points_px[:count]
-        placement, yaw_deg = self.core.hierarchy.compass.read(points_px)
+        placement, yaw_deg = self.core.hierarchy.estimator.read(points_px)
         if not in_view(placement, frame):
             return None
         return judged._replace(points_px=points_px, placement=placement, yaw_deg=yaw_deg)

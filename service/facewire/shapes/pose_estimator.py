@@ -10,7 +10,7 @@ from facewire.types import Floats, Points
 
 
 @dataclass(frozen=True, eq=False)
-class Compass:
+class PoseEstimator:
     """Each axis of the head, as the camera sees it, is a weighted sum of the points."""
 
     weights: Floats  # (3, points): across, down and backwards; each axis is one face unit long
@@ -20,8 +20,8 @@ class Compass:
 
     def read(self, shape: Points) -> tuple[Similarity, float]:
         """The placement of an upright face of unit size centred on 0, and the yaw in degrees."""
-        turn, centre, yaw_deg = read_axes(shape, self.weights)
-        return Similarity(turn, centre), yaw_deg
+        factor, centre, yaw_deg = read_axes(shape, self.weights)
+        return Similarity(factor, centre), yaw_deg
 
     def yaw_deg(self, shape: Points) -> float:
         return read_axes(shape, self.weights)[2]

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from facewire.core.frame import Frame, camera_for
+from facewire.core.sighting import FIND_DRIFT, Sighting, settle
 from facewire.errors import InputError
 from facewire.formats.label_sets.frames import LabelledFrame, Labels
 from facewire.shapes.procrustes import Similarity
-from facewire.tracking.frame import Frame, camera_for
-from facewire.tracking.model import Follower, Model
-from facewire.tracking.sighting import Sighting
-from facewire.tracking.track import FIND_DRIFT, settle
-from facewire.tracking.tracker import FRAME_MS, MAX_FACES, Tracker
+from facewire.tracker import Tracker
+from facewire.tracking.model import Model
+from facewire.tracking.tracker import FRAME_MS, MAX_FACES
 from facewire.types import Flags, Gray, Points, Progress, Shapes
 
 _FEWEST_FRAMES, _MOST_EXAMPLES = 10, 2400
@@ -19,7 +19,7 @@ _ON_THE_FACE = 1.6  # in face units, from the middle of a face to the middle of 
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class Example:
     source: LabelledFrame
     frame: Frame
     sighting: Sighting
@@ -27,30 +27,30 @@ class Lesson:
 
     def misses_percent(self, points_px: Points) -> Points:
         """From the labels to these points, in percent of the face unit."""
-        return (points_px - self.points_px) * np.float32(100 / abs(self.sighting.placement.turn))
+        return (points_px - self.points_px) * np.float32(100 / self.sighting.placement.scale)
 
-    def with_points(self, points_px: Points) -> "Lesson":
+    def with_points(self, points_px: Points) -> "Example":
         return replace(self, points_px=points_px.astype(np.float32))
 
-    def without(self, unknown: Flags) -> "Lesson":
+    def without(self, unknown: Flags) -> "Example":
         return self.with_points(np.where(unknown[:, None], np.nan, self.points_px))
 
 
-def upright(lessons: list[Lesson]) -> tuple[Shapes, Shapes]:
+def upright(examples: list[Example]) -> tuple[Shapes, Shapes]:
     """The labels and the core's points, on faces of unit size."""
-    to_units = [(it.sighting.placement.inverse(), it) for it in lessons]
+    to_units = [(it.sighting.placement.inverse(), it) for it in examples]
     labels = np.array([to_unit(it.points_px) for to_unit, it in to_units])
     return labels, np.array([to_unit(it.sighting.points_px) for to_unit, it in to_units])
 
 
-def never_placed(lessons: list[Lesson]) -> Flags:
-    return np.asarray(np.isnan([lesson.points_px[:, 0] for lesson in lessons]).all(axis=0))
+def never_placed(examples: list[Example]) -> Flags:
+    return np.asarray(np.isnan([example.points_px[:, 0] for example in examples]).all(axis=0))
 
 
-def example_count(lessons: list[Lesson], each: int) -> int:
-    """So many for each lesson, up to a limit that bounds time and memory."""
-    wanted = each * max(len(lessons), _FEWEST_FRAMES)
-    return max(min(wanted, _MOST_EXAMPLES), len(lessons))
+def example_count(examples: list[Example], each: int) -> int:
+    """So many for each example, up to a limit that bounds time and memory."""
+    wanted = each * max(len(examples), _FEWEST_FRAMES)
+    return max(min(wanted, _MOST_EXAMPLES), len(examples))
 
 
 def still_frame(image: Gray) -> Frame:
@@ -59,41 +59,41 @@ def still_frame(image: Gray) -> Frame:
     return Frame(image, Similarity(1 + 0j, 0j), width, height, camera, FRAME_MS / 1000)
 
 
-def find_lessons(generic: Model, labels: Labels, progress: Progress) -> list[Lesson]:
+def find_examples(generic: Model, labels: Labels, progress: Progress) -> list[Example]:
     """One for each frame whose labels lie on a face that the generic model finds."""
-    lessons = []
+    examples = []
     for number, labelled in enumerate(labels.frames):
         progress(number / len(labels.frames), "finding the faces")
         if np.isnan(labelled.points_px).all():
             continue
         # Most pictures hold one face, and looking for more takes far longer.
-        if lesson := _find(generic, labelled, 1) or _find(generic, labelled, MAX_FACES):
-            lessons.append(lesson)
-    if len(lessons) < 2:
+        if example := _find(generic, labelled, 1) or _find(generic, labelled, MAX_FACES):
+            examples.append(example)
+    if len(examples) < 2:
         raise InputError(
-            f"training needs at least 2 pictures with labels on a face; found {len(lessons)}"
+            f"training needs at least 2 pictures with labels on a face; found {len(examples)}"
         )
-    unplaced = never_placed(lessons)
+    unplaced = never_placed(examples)
     if unplaced.any():
         name = labels.scheme.names[unplaced.argmax()]
         raise InputError(f"the point {name!r} is placed on no face: place it, or remove it")
-    return lessons
+    return examples
 
 
-def lesson_near(generic: Model, labelled: LabelledFrame, near_px: Points) -> Lesson | None:
+def example_near(generic: Model, labelled: LabelledFrame, near_px: Points) -> Example | None:
     frame = still_frame(labelled.image)
-    sighting = settle(Follower(generic.core), frame, near_px, FIND_DRIFT)
+    sighting = settle(generic.core.locate, frame, near_px, FIND_DRIFT)
     if sighting is None or _apart(sighting, labelled.points_px) > _ON_THE_FACE:
         return None
-    return Lesson(labelled, frame, sighting, np.array(labelled.points_px, np.float32, order="C"))
+    return Example(labelled, frame, sighting, np.array(labelled.points_px, np.float32, order="C"))
 
 
-def _find(generic: Model, labelled: LabelledFrame, most: int) -> Lesson | None:
+def _find(generic: Model, labelled: LabelledFrame, most: int) -> Example | None:
     faces = Tracker(generic, most, smoothing=False).update(labelled.image).faces
-    found = filter(None, (lesson_near(generic, labelled, face.points) for face in faces))
+    found = filter(None, (example_near(generic, labelled, face.points) for face in faces))
     return min(found, key=lambda it: _apart(it.sighting, it.points_px), default=None)
 
 
 def _apart(sighting: Sighting, points_px: Points) -> float:
     middle = complex(*np.nanmedian(points_px, axis=0))
-    return abs(middle - sighting.placement.shift) / abs(sighting.placement.turn)
+    return abs(middle - sighting.placement.shift) / sighting.placement.scale

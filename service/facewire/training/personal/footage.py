@@ -12,10 +12,10 @@ from facewire.formats.label_sets.frames import LabelledFrame
 from facewire.formats.media.frame import DecodedFrame
 from facewire.formats.media.video import read_frames
 from facewire.shapes.patch import UNIT_PX, shrink_gray
+from facewire.tracker import Tracker
 from facewire.tracking.model import Model
-from facewire.tracking.tracker import Tracker
-from facewire.training.left_out import Fold, first_sight
-from facewire.training.lessons import Lesson, lesson_near
+from facewire.training.personal.examples import Example, example_near
+from facewire.training.personal.left_out import Fold, first_sight
 from facewire.types import Gray, Points, Progress
 
 _MOST_FRAMES = 3600  # read for their faces
@@ -26,16 +26,16 @@ _LEAST_LIKENESS = 0.8
 
 
 def labelled_video(
-    video: Path, lessons: list[Lesson], progress: Progress
-) -> Iterator[tuple[DecodedFrame, Lesson | None]]:
-    """Each frame, with its lesson if it has one. Refuses a video that the labels are not from."""
-    waiting = {n: it for it in lessons if (n := it.source.video_frame) is not None}
+    video: Path, examples: list[Example], progress: Progress
+) -> Iterator[tuple[DecodedFrame, Example | None]]:
+    """Each frame, with its example if it has one. Refuses a video that the labels are not from."""
+    waiting = {n: it for it in examples if (n := it.source.video_frame) is not None}
     for frame in read_frames(
         video, progress=lambda share, _: progress(share, "tracking the video")
     ):
-        if lesson := waiting.pop(frame.index, None):
-            _check_same(lesson.source, frame.image)
-        yield frame, lesson
+        if example := waiting.pop(frame.index, None):
+            _check_same(example.source, frame.image)
+        yield frame, example
     if waiting:
         name = waiting[min(waiting)].source.name
         raise InputError(f"{name} is past the end of the video, which has {frame.index + 1} frames")
@@ -50,20 +50,20 @@ def _check_same(labelled: LabelledFrame, image: Gray) -> None:
 
 
 def unlabelled_faces(
-    generic: Model, video: Path, lessons: list[Lesson], progress: Progress
-) -> list[Lesson]:
+    generic: Model, video: Path, examples: list[Example], progress: Progress
+) -> list[Example]:
     """Faces from all over the video; their points are the generic model's until `model_label`."""
     tracker, stride = Tracker(generic, smoothing=False), 1
-    kept: dict[int, Lesson | None] = {}
+    kept: dict[int, Example | None] = {}
     # Of several people, only the labelled one may teach: from a labelled frame until they are lost.
-    unplaced = all(lesson.source.video_frame is None for lesson in lessons)
+    unplaced = all(example.source.video_frame is None for example in examples)
     followed = False
-    for frame, lesson in islice(labelled_video(video, lessons, progress), _MOST_FRAMES):
-        if lesson:
-            tracker.reset(lesson.sighting.points_px)
+    for frame, example in islice(labelled_video(video, examples, progress), _MOST_FRAMES):
+        if example:
+            tracker.reset(example.sighting.points_px)
         faces = tracker.update(frame.image, frame.time_ms).faces
-        followed = bool(faces) and (followed or unplaced or lesson is not None)
-        if followed and not lesson and frame.index % stride == 0 and faces[0].confidence > _SURE:
+        followed = bool(faces) and (followed or unplaced or example is not None)
+        if followed and not example and frame.index % stride == 0 and faces[0].confidence > _SURE:
             kept[frame.index] = _close_up(generic, frame.image, faces[0].points)
         if len(kept) > _MOST_FACES:
             stride *= 2
@@ -71,19 +71,19 @@ def unlabelled_faces(
     return list(filter(None, kept.values()))
 
 
-def _close_up(generic: Model, image: Gray, points_px: Points) -> Lesson | None:
+def _close_up(generic: Model, image: Gray, points_px: Points) -> Example | None:
     """Only the face is kept, at no more than four times a patch's size, to bound the memory."""
-    placement, _ = generic.core.hierarchy.compass.read(points_px)
-    unit_px, middle = abs(placement.turn), np.array((placement.shift.real, placement.shift.imag))
+    placement, _ = generic.core.hierarchy.estimator.read(points_px)
+    unit_px, middle = placement.scale, np.array((placement.shift.real, placement.shift.imag))
     shrink = 1 << int(np.log2(max(unit_px / (2 * UNIT_PX), 1)))
     (left, top), (right, bottom) = (middle + _CORNERS * unit_px).clip(0).astype(int)
     face = shrink_gray(image[top:bottom, left:right], shrink).copy()
     near_px = ((points_px - (left, top)) / shrink).astype(np.float32)
     picture = LabelledFrame("", face, near_px, np.zeros(len(near_px), bool), None)
-    return lesson_near(generic, picture, near_px)
+    return example_near(generic, picture, near_px)
 
 
-def model_label(generic: Model, folds: list[Fold], face: Lesson) -> Lesson:
+def model_label(generic: Model, folds: list[Fold], face: Example) -> Example:
     """The folds' models err in different ways, so their mean is a better teacher than any one."""
     guesses = np.array([first_sight(generic.core, fold.method, face).points for fold in folds])
     guesses[np.array([fold.untaught for fold in folds])] = np.nan

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from facewire.shapes.compass import Compass
-from facewire.tracking.anchors import Anchors
-from facewire.training.lessons import Lesson, upright
+from facewire.methods.anchors import Anchors
+from facewire.shapes.pose_estimator import PoseEstimator
+from facewire.training.personal.examples import Example, upright
 from facewire.training.suggest import most_varied
 from facewire.types import Doubles, Shapes
 
@@ -19,26 +19,26 @@ _FAR_COST = 0.5
 _OFFSET_COST = 0.2
 
 
-def fit_anchors(compass: Compass, lessons: list[Lesson]) -> Anchors:
-    labels, cores = (shapes.astype(np.float64) for shapes in upright(lessons))
-    axes = compass.weights.astype(np.float64)
-    clear = np.array([lesson.sighting.clear for lesson in lessons], np.float64)
+def fit_anchors(estimator: PoseEstimator, examples: list[Example]) -> Anchors:
+    labels, cores = (shapes.astype(np.float64) for shapes in upright(examples))
+    axes = estimator.weights.astype(np.float64)
+    clear = np.array([example.sighting.clear for example in examples], np.float64)
     rows = [_tie(labels[:, point], cores, clear, axes) for point in range(labels.shape[1])]
     weights, nearness = (np.array(part, np.float32) for part in zip(*rows, strict=True))
-    cores_px: Shapes = np.array([lesson.sighting.points_px for lesson in lessons])
+    cores_px: Shapes = np.array([example.sighting.points_px for example in examples])
     return Anchors(weights, nearness, cores_px[most_varied(cores_px, _KNOWN_SHAPES)])
 
 
-def without_blunders(compass: Compass, lessons: list[Lesson]) -> list[Lesson]:
+def without_blunders(estimator: PoseEstimator, examples: list[Example]) -> list[Example]:
     """Unlabel points that lie far from their anchors, and frames in which most points are off."""
-    labels, cores = upright(lessons)
-    errors = np.linalg.norm(fit_anchors(compass, lessons).weights @ cores - labels, axis=2)
+    labels, cores = upright(examples)
+    errors = np.linalg.norm(fit_anchors(estimator, examples).weights @ cores - labels, axis=2)
     usual, placed = np.nanmedian(errors, axis=0), (~np.isnan(errors)).sum(axis=1)
     mostly_off = (errors > np.maximum(_OFF, _MEDIANS * usual)).sum(axis=1) > np.maximum(
         placed / 2, 2
     )
     wrong = (errors > np.maximum(_BLUNDER, _MEDIANS * usual)) | mostly_off[:, None]
-    return [lesson.without(row) for lesson, row in zip(lessons, wrong, strict=True)]
+    return [example.without(row) for example, row in zip(examples, wrong, strict=True)]
 
 
 def _tie(labels: Doubles, cores: Doubles, clear: Doubles, axes: Doubles) -> tuple[Doubles, Doubles]:

@@ -1,0 +1,1 @@
+"""What every model stands on: finding a face, locating and judging it, and reading it."""

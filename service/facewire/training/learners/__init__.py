@@ -1,0 +1,1 @@
+"""What the recipes learn with: ridge regression, trees, shape models and profiles."""

@@ -1,0 +1,1 @@
+"""Learning one person's tracker from a few labelled frames."""
