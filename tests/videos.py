@@ -7,8 +7,10 @@ import av
 MILLISECOND = Fraction(1, 1000)
 
 
-def write_video(path, images, codec="h264", pixels="yuv420p", times_ms=None, turn_deg=0, **options):
-    """`images` are BGR; `turn_deg` only sets the tag, and `options` go to the container."""
+def write_video(
+    path, images, codec="h264", pixels="yuv420p", times_ms=None, turn_deg=0, tag=None, **options
+):
+    """`images` are BGR; `turn_deg` and `tag(stream)` only set tags; `options` are the muxer's."""
     with av.open(str(path), "w", container_options=options) as video:
         stream = video.add_stream(codec, 25, {"x265-params": "log-level=none"})
         stream.height, stream.width = images[0].shape[:2]
@@ -17,6 +19,8 @@ def write_video(path, images, codec="h264", pixels="yuv420p", times_ms=None, tur
             stream.codec_context.time_base = MILLISECOND
         if turn_deg:
             stream.set_display_rotation(turn_deg)
+        if tag:
+            tag(stream)
         for index, image in enumerate(images):
             frame = av.VideoFrame.from_ndarray(image.copy(), "bgr24")
             frame.pts, frame.time_base = times_ms[index] if times_ms else 40 * index, MILLISECOND

@@ -1,77 +1,114 @@
-"""Track a whole file into result files; the command line and the track job both run this."""
+"""Track frames into result files; the command line and the track job both run this."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
-from contextvars import copy_context
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import dataclass
+from io import BufferedWriter, FileIO
+from itertools import chain, groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO
 
 from facewire.errors import InputError
-from facewire.formats.media.folder import is_picture, read_pictures
+from facewire.formats.aside import written_aside
+from facewire.formats.media.ahead import read_ahead
+from facewire.formats.media.folder import read_path
 from facewire.formats.media.frame import DecodedFrame
-from facewire.formats.media.video import read_frames
-from facewire.formats.outputs.jsonl import Write, jsonl_writer
+from facewire.formats.outputs import Writer
+from facewire.formats.outputs.jsonl import jsonl_writer
 from facewire.formats.outputs.openface import openface_writer
 from facewire.formats.outputs.overlay import overlay_writer
 from facewire.tracker import Tracker
 from facewire.tracking.model import Model
+from facewire.tracking.result import Result
 from facewire.types import Progress
 
-Writer = Callable[[Path, Model], AbstractContextManager[Write]]
-WRITERS = {".jsonl": jsonl_writer, ".csv": openface_writer, ".mp4": overlay_writer}
-_FRAMES_AHEAD = 6
+WRITERS: dict[str, Writer] = {
+    ".jsonl": jsonl_writer,
+    ".csv": openface_writer,
+    ".mp4": overlay_writer,
+}
+STANDARD_OUTPUT = Path("-")
 
 
-class Counts(NamedTuple):
-    frames: int
-    frames_with_face: int
+@dataclass(frozen=True)
+class TrackSettings:
+    model: Model
+    max_faces: int = 1
+    smoothing: bool = True
+    focal_px: float | None = None
+
+    def tracker(self, pixel_aspect: float = 1.0) -> Tracker:
+        return Tracker(self.model, self.max_faces, self.smoothing, self.focal_px)
+
+
+@dataclass
+class Counts:
+    frames: int = 0
+    frames_with_face: int = 0
+
+
+Tracked = Iterator[tuple[DecodedFrame, Result]]
 
 
 def track_file(
-    source: Path, outs: Sequence[Path], tracker: Tracker, progress: Progress | None = None
+    source: Path, outs: Sequence[Path], settings: TrackSettings, progress: Progress | None = None
 ) -> Counts:
-    """`source` is a video, a picture or a folder of pictures; each out's suffix picks its format.
+    """`source` is a video, a picture or a folder of them; each out's suffix picks its format."""
+    frames = read_path(source, needs_colour(outs), progress, but=outs)
+    with closing(read_ahead(frames)) as ahead:
+        return write_results(tracked(ahead, settings), outs, settings)
 
-    If the source turns out to be damaged, the results so far are kept, and InputError is raised.
-    """
-    writers = [(_writer_for(out), out) for out in outs]
-    colour = any(writer is overlay_writer for writer, _ in writers)
-    read = read_pictures if source.is_dir() or is_picture(source) else read_frames
-    frames = _read_ahead(read(source, colour, progress))
-    first = next(frames)  # a source that cannot be read must not wipe an earlier result
-    count = with_face = 0
-    with ExitStack() as stack:
-        writes = [stack.enter_context(writer(out, tracker.model)) for writer, out in writers]
-        for frame in chain([first], frames):
-            if frame.source:
-                tracker.reset()
+
+def needs_colour(outs: Iterable[Path]) -> bool:
+    """Also refuses a format that has no writer."""
+    return overlay_writer in list(map(_writer_for, outs))
+
+
+def tracked(frames: Iterable[DecodedFrame], settings: TrackSettings) -> Tracked:
+    """Each frame with its result. Each file of a folder starts afresh."""
+    for _, of_one_file in groupby(frames, key=lambda frame: frame.source):
+        tracker = None
+        for frame in of_one_file:
+            tracker = tracker or settings.tracker(frame.pixel_aspect)
             result = tracker.update(frame.image, frame.time_ms)
             result.frame = frame.index
-            for write in writes:
-                write(frame, result)
-            count += 1
-            with_face += bool(result.faces)
-    return Counts(count, with_face)
+            yield frame, result
+
+
+def write_results(results: Tracked, outs: Sequence[Path], settings: TrackSettings) -> Counts:
+    """The files appear only at the end. A source that fails midway still gives them, and raises."""
+    counts, fault = Counts(), None
+    if (first := next(results, None)) is None:  # no frame must not wipe an earlier result
+        return counts
+    with ExitStack() as renaming, ExitStack() as finishing:
+        files = [renaming.enter_context(_opened(out)) for out in outs]
+        writes = [
+            finishing.enter_context(_writer_for(out)(file, settings.model, settings.max_faces))
+            for out, file in zip(outs, files, strict=True)
+        ]
+        try:
+            for frame, result in chain([first], results):
+                for write, out, file in zip(writes, outs, files, strict=True):
+                    write(frame, result)
+                    if out == STANDARD_OUTPUT:
+                        file.flush()
+                counts.frames += 1
+                counts.frames_with_face += bool(result.faces)
+        except InputError as error:
+            fault = error
+    if fault:
+        raise fault
+    return counts
 
 
 def _writer_for(out: Path) -> Writer:
-    if out.suffix.lower() not in WRITERS:
+    suffix = ".jsonl" if out == STANDARD_OUTPUT else out.suffix.lower()
+    if suffix not in WRITERS:
         raise InputError(f"expected an output that ends in {', '.join(WRITERS)}; got {out.name}")
-    return WRITERS[out.suffix.lower()]
+    return WRITERS[suffix]
 
 
-def _read_ahead(frames: Iterator[DecodedFrame]) -> Iterator[DecodedFrame]:
-    """The same frames, read on another core while these are tracked."""
-    context = copy_context()  # a job reports its progress through it
-
-    def read_next() -> DecodedFrame | None:
-        return context.run(lambda: next(frames, None))
-
-    with ThreadPoolExecutor(1) as reader:
-        coming = deque(reader.submit(read_next) for _ in range(_FRAMES_AHEAD))
-        while frame := coming.popleft().result():
-            coming.append(reader.submit(read_next))
-            yield frame
+def _opened(out: Path) -> AbstractContextManager[BinaryIO]:
+    if out == STANDARD_OUTPUT:
+        return BufferedWriter(FileIO(1, "w", closefd=False))
+    return written_aside(out)

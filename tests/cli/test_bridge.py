@@ -38,7 +38,7 @@ def bridge(run_facewire, video):
 def test_opentrack_gets_centimetres_and_degrees(bridge, video):
     (packet,) = bridge(1, "--to", "opentrack", "--mirror")
     pose = Tracker().update(next(read_frames(video)).image[:, ::-1]).faces[0].pose
-    expected = [*pose.position_mm / 10, pose.yaw, pose.pitch, pose.roll]
+    expected = [*pose.position_mm / (10, -10, 10), -pose.yaw, pose.pitch, pose.roll]
     assert struct.unpack("<6d", packet) == pytest.approx(expected)
 
 
@@ -52,8 +52,8 @@ def test_vmc_gets_the_head_the_shapes_and_signs_of_life(bridge, video):
     assert np.allclose(Rotation.from_quat(bone.params[4:]).as_matrix(), turn.as_matrix(), atol=1e-5)
     assert {value.address for value in values} == {"/VMC/Ext/Blend/Val"}
     shapes = dict(value.params for value in values)
-    assert {name: shapes[name] for name in face.expression} == pytest.approx(face.expression)
-    assert shapes["Blink_L"] == shapes["eyeBlinkLeft"] and apply.address == "/VMC/Ext/Blend/Apply"
+    assert list(shapes.values()) == pytest.approx(list(face.expression.values()))
+    assert "JawOpen" in shapes and apply.address == "/VMC/Ext/Blend/Apply"
 
 
 def test_a_missing_camera_is_named(run_facewire):

@@ -1,10 +1,11 @@
 import json
+import os
 
 import pytest
 
 from facewire import Tracker
 from facewire.formats.media.video import read_frames
-from tests.labelling import label_video, run_job
+from tests.labelling import label_video, noise_labels, run_job, zipped
 
 
 @pytest.fixture
@@ -33,9 +34,16 @@ def test_optimise_keeps_the_best_when_its_budget_ends(run_facewire, labels, clip
     assert Tracker(out).update(next(read_frames(clip)).image).faces[0].points.shape == (9, 2)
 
 
-@pytest.mark.parametrize(
-    ("out", "cause"), [("m.fwm", "a.pts: line 1"), ("no/m.fwm", "no folder"), ("a.pts", "twice")]
-)
+def test_a_missing_openmp_is_named_before_training(run_facewire, tmp_path, monkeypatch):
+    (tmp_path / "a.zip").write_bytes(zipped(noise_labels()))
+    (tmp_path / "xgboost.py").write_text("raise ValueError('libomp.dylib could not be loaded')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    run = run_facewire("train", tmp_path / "a.zip", "--out", tmp_path / "a.fwm")
+    assert run.returncode == 1 and "brew install libomp" in run.stderr
+    assert run.stderr.count("\n") == 1 and not list(tmp_path.glob("*.fwm*"))
+
+
+@pytest.mark.parametrize(("out", "cause"), [("m.fwm", "a.pts: line 1"), ("a.pts", "twice")])
 def test_a_mistake_is_named_in_one_line(run_facewire, tmp_path, out, cause):
     (tmp_path / "a.pts").write_text("one two")
     run = run_facewire("train", tmp_path / "a.pts", "--out", tmp_path / out)

@@ -15,7 +15,10 @@ POSITION_MM = np.array([10, -5, 620], np.float32)
 
 
 def written(folder, *faces, source=None):
-    with openface_writer(folder / "a.csv", load_model("generic")) as write:
+    with (
+        (folder / "a.csv").open("wb") as file,
+        openface_writer(file, load_model("generic"), 4) as write,
+    ):
         write(DecodedFrame(3, 120, np.zeros((1, 1)), source), Result(3, 120, list(faces)))
     with (folder / "a.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))

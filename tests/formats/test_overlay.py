@@ -3,7 +3,8 @@ import numpy as np
 from facewire.formats.media.frame import DecodedFrame
 from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model
-from facewire.formats.outputs.overlay import draw_face, overlay_writer
+from facewire.formats.outputs.drawing import draw_face
+from facewire.formats.outputs.overlay import overlay_writer
 from facewire.tracking.result import Face, Pose, Result
 
 
@@ -17,11 +18,14 @@ def test_hidden_points_are_dim_and_the_nose_axis_follows_the_yaw():
 
 
 def test_odd_and_changing_sizes_and_a_clock_that_steps_back(tmp_path):
-    with overlay_writer(tmp_path / "a.mp4", load_model("generic")) as write:
-        for time_ms, size in ((0, (75, 101)), (100, (200, 50)), (40, (75, 101)), (500, (9, 9))):
+    with (
+        (tmp_path / "a.mp4").open("wb") as file,
+        overlay_writer(file, load_model("generic"), 1) as write,
+    ):
+        for time_ms, size in ((0, (75, 101)), (100, (200, 50)), (40, (75, 101)), (500, (99, 99))):
             write(
                 DecodedFrame(0, time_ms, np.full((*size, 3), 200, np.uint8)), Result(0, time_ms, [])
             )
     frames = list(read_frames(tmp_path / "a.mp4"))
     assert [frame.time_ms for frame in frames] == [0, 100, 101, 500]
-    assert all(frame.image.shape == (76, 102) and frame.image[30, 9] > 190 for frame in frames)
+    assert all(frame.image.shape == (76, 102) and frame.image[50, 9] > 190 for frame in frames)

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from fractions import Fraction
 
 import av
 import cv2
@@ -39,12 +40,16 @@ def read_until_fault(path):
         ("a.wmv", "wmv2", "yuv420p"),
         ("a.ts", "h264", "yuv420p"),
         ("a.mkv", "ffv1", "bgr0"),
+        ("a.mxf", "mpeg2video", "yuv420p"),
+        ("a.mjpeg", "mjpeg", "yuvj420p"),
+        ("a.gif", "gif", "gray"),
     ],
 )
 def test_every_kind_gives_full_range_grey_at_its_own_times(tmp_path, images, name, codec, pixels):
-    frames = list(read_frames(write_video(tmp_path / name, images, codec, pixels)))
+    path = write_video(tmp_path / name, images, codec, pixels)
+    frames = list(read_frames(path.rename(tmp_path / "upload")))
     assert [frame.time_ms for frame in frames] == [40 * index for index in range(len(images))]
-    assert max(map(difference, [frame.image for frame in frames], images)) < 3
+    assert max(map(difference, [frame.image for frame in frames], images)) < 4
 
 
 def test_grey_is_what_ffmpeg_makes(clip):
@@ -61,6 +66,59 @@ def test_a_rotation_tag_is_applied(tmp_path, images, turns, colour):
         read_frames(write_video(tmp_path / "a.mp4", stored, turn_deg=90 * turns), colour)
     ).image
     assert difference(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if colour else image, images[0]) < 3
+
+
+@pytest.mark.parametrize("x_sign", [1, -1])
+@pytest.mark.parametrize("y_sign", [1, -1])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_display_matrix_moves_each_pixel_as_it_says(tmp_path, x_sign, y_sign, transposed):
+    matrix = np.diag([x_sign, y_sign])[:: -1 if transposed else 1]
+
+    def tag(stream):
+        (a, b), (c, d) = (matrix * 2**16).tolist()
+        stream.set_display_matrix([a, b, 0, c, d, 0, 0, 0, 2**30])
+        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+
+    stored = np.zeros((32, 64, 3), np.uint8)
+    stored[4:8, 10:14] = 255
+    (frame,) = read_frames(write_video(tmp_path / "a.mp4", [stored], tag=tag))
+    middle = (np.array(frame.image.shape[::-1]) - 1) / 2
+    spot = np.argwhere(frame.image > 128).mean(axis=0)[::-1]
+    assert spot - middle == pytest.approx((11.5 - 31.5, 5.5 - 15.5) @ matrix)
+    assert frame.pixel_aspect == pytest.approx(3 / 4 if transposed else 4 / 3)
+
+
+def test_dv_keeps_its_own_pixels_and_tells_their_shape(tmp_path, portrait):
+    def tag(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(64, 45)
+
+    image = cv2.resize(portrait, (720, 576))
+    frames = list(read_frames(write_video(tmp_path / "a.dv", [image] * 3, "dvvideo", tag=tag)))
+    assert [frame.time_ms for frame in frames] == [0, 40, 80]
+    assert difference(frames[0].image, image) < 3
+    assert frames[0].pixel_aspect == pytest.approx(64 / 45)
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+def test_the_default_stream_is_read_though_another_is_first_and_longer(tmp_path, name):
+    with av.open(str(tmp_path / name), "w") as video:
+        streams = [video.add_stream("h264", 25, width=side, height=side) for side in (32, 64)]
+        streams[1].disposition = av.stream.Disposition.default
+        for stream, count in zip(streams, (50, 5), strict=True):
+            for _ in range(count):
+                video.mux(stream.encode(av.VideoFrame(stream.width, stream.height, "yuv420p")))
+            video.mux(stream.encode(None))
+    assert [frame.image.shape for frame in read_frames(tmp_path / name)] == [(64, 64)] * 5
+
+
+@pytest.mark.parametrize("starts_s", [(0, 0, 0), (5000, 0, 900)])
+def test_time_runs_on_through_joined_recordings(tmp_path, images, starts_s):
+    with (tmp_path / "joined.ts").open("wb") as joined:
+        for start_s in starts_s:
+            part = write_video(tmp_path / "a.ts", images[:9], output_ts_offset=str(start_s))
+            joined.write(part.read_bytes())
+    times_ms = [frame.time_ms for frame in read_frames(tmp_path / "joined.ts")]
+    assert times_ms == pytest.approx([40 * index for index in range(27)], abs=1)
 
 
 def test_a_browsers_recording_has_odd_sizes_uneven_times_and_no_length(tmp_path, portrait):

@@ -1,12 +1,13 @@
 """The options of a tracker, and its start-up, shared by the commands that track."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from facewire.cli.progress import tell
+
 if TYPE_CHECKING:
-    from facewire.tracker import Tracker
+    from facewire.batch import TrackSettings
 
 ModelName = Annotated[str, Option(help="generic, asm, or a model file.")]
 MaxFaces = Annotated[int, Option(help="The most faces to follow.")]
@@ -14,14 +15,19 @@ FocalPx = Annotated[float | None, Option(help="The camera's focal length, in pix
 Smoothing = Annotated[bool, Option(help="Steady the results over time.")]
 
 
-def start_tracker(model: str, max_faces: int, smoothing: bool, focal_px: float | None) -> "Tracker":
+def prepare_tracking(
+    model: str, max_faces: int, smoothing: bool, focal_px: float | None
+) -> "TrackSettings":
     import cv2
 
-    from facewire.tracker import Tracker, compile_kernels, kernels_cached
+    from facewire.batch import TrackSettings
+    from facewire.formats.model import load_model
+    from facewire.tracker import compile_kernels, kernels_cached
 
     cv2.setNumThreads(1)  # its threads would only spin on the cores that decode
-    tracker = Tracker(model, max_faces, smoothing, focal_px)
+    settings = TrackSettings(load_model(model), max_faces, smoothing, focal_px)
+    settings.tracker()  # refuses a bad option before the wait
     if not kernels_cached():
-        print("Compiling for this processor; only the first run waits for it.", file=sys.stderr)
+        tell("Compiling for this processor; only the first run waits for it.")
         compile_kernels(model)
-    return tracker
+    return settings

@@ -3,6 +3,8 @@
 import json
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +18,7 @@ from facewire.training import Recipe, TunableRecipe
 if TYPE_CHECKING:
     from facewire.tracking.model import Model
 
+Report = dict[str, Any]
 LabelsPath = Annotated[
     Path, Argument(metavar="LABELS", exists=True, help="A folder, a zip or a label file.")
 ]
@@ -37,12 +40,13 @@ def train(
     from facewire.formats.label_sets import read_labels
 
     check_outputs((out, report), (labels, video))
-    with progress_bar() as progress:
-        frames = read_labels(labels)
+    frames = read_labels(labels)
+    with _saving(out, report) as save, progress_bar() as progress:
         from facewire.training import recipes  # slow to load, so after the labels have passed
 
         model = recipes.train(frames, recipe, video, seed, progress=progress)
-    _save(model, out, model.card["report"], report)
+        save(model, model.card["report"])
+    _print_report(out, model.card["report"])
 
 
 def optimise(
@@ -60,8 +64,8 @@ def optimise(
     check_outputs((out, report), (labels, video))
     if not budget_s > 0:
         raise InputError(f"expected a budget above 0 seconds, got {budget_s}")
-    with progress_bar() as progress:
-        frames = read_labels(labels)
+    frames = read_labels(labels)
+    with _saving(out, report) as save, progress_bar() as progress:
         from facewire.training import recipes
         from facewire.training.genes import Genome
         from facewire.training.search.cost import candidate_cost
@@ -84,22 +88,35 @@ def optimise(
 
         found = search(recipe, lambda some: list(map(cost, some)), budget_s, lambda: spent_s, seed)
         model = recipes.train(frames, recipe, video, seed, found["best_genome"], progress)
-    _save(model, out, model.card["report"] | found, report)
+        save(model, model.card["report"] | found)
+    _print_report(out, model.card["report"])
     print(f"The search took the cost from {found['start_cost']:.4f} to {found['best_cost']:.4f}.")
 
 
-def _save(model: "Model", out: Path, report: dict[str, Any], report_path: Path | None) -> None:
+@contextmanager
+def _saving(out: Path, report_path: Path | None) -> Iterator[Callable[["Model", Report], None]]:
+    """The files are opened before the work, so that no finished model is lost for want of them."""
+    from facewire.formats.aside import written_aside
     from facewire.formats.model import model_bytes
-    from facewire.store.disk import write_whole
 
-    write_whole(out, model_bytes(model), out.with_name(f".{out.name}.part"))
-    if report_path:
-        report_path.write_text(json.dumps(report, indent=2))
+    def save(model: "Model", report: Report) -> None:
+        model_file.write(model_bytes(model))
+        if report_path:
+            report_file.write(json.dumps(report, indent=2).encode())
+
+    with ExitStack() as stack:
+        if report_path:
+            report_file = stack.enter_context(written_aside(report_path))
+        model_file = stack.enter_context(written_aside(out))
+        yield save
+
+
+def _print_report(out: Path, report: Report) -> None:
     print(f"Wrote {out}. Errors on left-out frames, in percent of the face unit:")
     print(f"  all points: {report['left_out_error']:.2f}")
     if "generic_error" in report:
         print(f"  the generic model: {report['generic_error']:.2f}")
-    for name, error in Counter(report["points"]).most_common(3):
+    for name, error in Counter[str](report["points"]).most_common(3):
         print(f"  among the worst, point {name}: {error:.2f}")
     for frame in report["suspect_frames"]:
         print(f"Check the labels of {frame['name']}: {', '.join(frame['points'][:5])}")

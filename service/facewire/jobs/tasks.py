@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 
-from facewire.batch import track_file
+from facewire.batch import TrackSettings, track_file
 from facewire.errors import InputError
 from facewire.formats.label_sets.label_file import Annotation, Mark
 from facewire.formats.media.video import read_frames
@@ -15,7 +15,6 @@ from facewire.shapes.scheme import IBUG68
 from facewire.store.datasets import Dataset
 from facewire.store.disk import flush, publish
 from facewire.store.folder import DataFolder
-from facewire.tracker import Tracker
 from facewire.tracking.result import Face
 from facewire.training.suggest import suggest_frames
 from facewire.types import Progress
@@ -50,11 +49,11 @@ def track(
     folder: DataFolder, dataset: Dataset, request: Track, results: Path, progress: Progress
 ) -> Report:
     model = folder.models.load(request.model)
-    tracker = Tracker(model, request.max_faces, request.smoothing, request.focal_px)
+    settings = TrackSettings(model, request.max_faces, request.smoothing, request.focal_px)
     with folder.disk.scratch() as scratch:
         files = [scratch / "results.jsonl", scratch / "results.csv"]
         try:
-            counts = track_file(dataset.video, files, tracker, progress)
+            counts = track_file(dataset.video, files, settings, progress)
         except InputError:  # a video that is cut short fails the job, but keeps its results so far
             _keep(filter(Path.exists, files), results)
             raise

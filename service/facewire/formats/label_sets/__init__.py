@@ -20,6 +20,7 @@ from facewire.formats.label_sets.label_file import (
     Annotation,
     LabelFile,
     Mark,
+    is_printable,
     recognise,
 )
 from facewire.formats.media.picture import decode_picture
@@ -131,7 +132,7 @@ def _read_pictures(
     total_pixels = 0
     for name, (file, annotation) in sorted(found.items()):
         with _blaming(name):
-            if not name.isprintable():
+            if not is_printable(name):
                 raise InputError("a picture's name must be printable text")
             data = bundle.read(name, MAX_PICTURE_BYTES)
             image = decode_picture(data)
@@ -165,7 +166,7 @@ def _blaming(file: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = f"{file if file.isprintable() else repr(file)}: {error}"
+        message = f"{file if is_printable(file) else repr(file)}: {error}"
         raise type(error)(message[:_MAX_MESSAGE_LENGTH]) from None
 
 

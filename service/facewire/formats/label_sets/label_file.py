@@ -1,6 +1,7 @@
 """What a label file says, before its pictures are read; and what the label formats share."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from facewire.shapes.scheme import IBUG68, MAX_POINTS, PointScheme
 
 MAX_COORDINATE_PX = 1_000_000
 MAX_NAME_BYTES = 80
+_CONTROLS = {"Cc", "Cs", "Zl", "Zp"}  # with lone surrogates, and line and paragraph breaks
+_REORDERS = {"LRO", "RLO", "LRE", "RLE", "PDF", "LRI", "RLI", "FSI", "PDI"}  # could disguise a name
 
 
 class Mark(NamedTuple):
@@ -34,8 +37,19 @@ class LabelFile:
     annotations: Sequence[Annotation]
 
 
+def is_printable(text: str) -> bool:
+    """Unlike `str.isprintable`, takes every kind of space, and emoji however new or joined."""
+    return text.isprintable() or not any(
+        unicodedata.category(letter) in _CONTROLS
+        or unicodedata.bidirectional(letter) in _REORDERS
+        or letter in "\ufffe\uffff"
+        for letter in text
+    )
+
+
 def check_name(name: str, of: str) -> str:
-    if not (name.isprintable() and name.strip() and len(name.encode()) <= MAX_NAME_BYTES):
+    is_visible = any(unicodedata.category(letter) not in ("Zs", "Cf") for letter in name)
+    if not (is_printable(name) and is_visible and len(name.encode()) <= MAX_NAME_BYTES):
         raise InputError(
             f"a {of}'s name is 1 to {MAX_NAME_BYTES} bytes of printable text, not {name[:99]!r}"
         )

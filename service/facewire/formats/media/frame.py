@@ -10,4 +10,5 @@ class DecodedFrame:
     index: int  # from 0
     time_ms: float  # since the first frame
     image: Image
-    source: str | None = None  # the file's name, if this is a picture that stands alone
+    source: str | None = None  # the file's name, for a picture, or for a video in a folder
+    pixel_aspect: float = 1.0  # a pixel's width over its height

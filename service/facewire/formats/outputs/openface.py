@@ -1,12 +1,13 @@
 """Results as OpenFace 2 writes them: its columns, units and signs."""
 
+import codecs
 import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from typing import BinaryIO
 
 from facewire.formats.media.frame import DecodedFrame
-from facewire.formats.outputs.jsonl import Write
+from facewire.formats.outputs import Write
 from facewire.formats.outputs.rotation import head_rotation
 from facewire.tracking.model import Model
 from facewire.tracking.result import Face, Pose, Result
@@ -16,7 +17,7 @@ _POSE_COLUMNS = ("pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz
 
 
 @contextmanager
-def openface_writer(path: Path, model: Model) -> Iterator[Write]:
+def openface_writer(file: BinaryIO, model: Model, max_faces: int) -> Iterator[Write]:
     """A row for each face; a frame with none gets a row of zeros, as in OpenFace."""
     point_columns = [f"{axis}_{point}" for axis in "xy" for point in range(len(model.scheme))]
     header = [*_FIRST_COLUMNS, *_POSE_COLUMNS, *point_columns]
@@ -28,13 +29,13 @@ def openface_writer(path: Path, model: Model) -> Iterator[Write]:
             table.writerow(header + ["source"] * len(source))
             header = []
         for face_id, *measures in list(map(_face_cells, result.faces)) or [no_face]:
+            face_id = face_id if max_faces > 1 else "0"  # as OpenFace's single-face program has it
             seconds = f"{result.time_ms / 1000:.3f}"
             table.writerow([result.frame + 1, face_id, seconds, *measures, *source])
 
     no_face = ["0"] * (len(header) - 2)
-    with path.open("w", newline="", encoding="utf-8") as file:
-        table = csv.writer(file, lineterminator="\n")
-        yield write
+    table = csv.writer(codecs.getwriter("utf-8")(file), lineterminator="\n")
+    yield write
 
 
 def _face_cells(face: Face) -> list[str]:

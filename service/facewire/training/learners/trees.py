@@ -6,10 +6,18 @@ from typing import Any
 
 import numpy as np
 import orjson
-import xgboost
 
 from facewire.boosted.trees import Trees
+from facewire.errors import UnavailableError
 from facewire.types import Features, Floats, Indices
+
+try:
+    import xgboost
+except ValueError as error:  # as its own error is, when its library does not load
+    raise UnavailableError(
+        "training needs XGBoost, which needs OpenMP: on macOS, run `brew install libomp`; "
+        "on Windows, install the Visual C++ Redistributable"
+    ) from error
 
 FlatTrees = tuple[Indices, Features, Floats]  # one group of `Trees`
 
