@@ -8,7 +8,7 @@ COPY docker docker
 COPY models_store models_store
 COPY clients/web clients/web
 COPY service service
-RUN python -m venv "$VENV" && "$VENV/bin/pip" install --no-cache-dir -c docker/constraints.txt .
+RUN python -m venv "$VENV" && "$VENV/bin/pip" install --no-cache-dir -c docker/constraints.txt . && cp docker/healthy "$VENV/bin"
 
 FROM base
 RUN useradd --uid 10001 facewire && install -d -o facewire -m 700 /data
@@ -20,6 +20,6 @@ ENV FACEWIRE_HOST=0.0.0.0 FACEWIRE_PORT=8000 FACEWIRE_DATA=/data
 ENV NUMBA_CACHE_DIR=/tmp/kernels
 VOLUME /data
 EXPOSE 8000
-HEALTHCHECK --start-period=120s CMD python -c "import os, urllib.request as u; u.urlopen('http://127.0.0.1:' + os.environ['FACEWIRE_PORT'] + '/healthz')"
+HEALTHCHECK --start-period=120s CMD healthy
 ENTRYPOINT ["facewire"]
 CMD ["serve"]

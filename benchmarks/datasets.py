@@ -64,7 +64,7 @@ def main() -> None:
     with (
         TemporaryDirectory() as folder,
         serving(Path(folder) / "data", job_worker=False) as server,
-        httpx.Client(base_url=server.url, timeout=120, trust_env=False, event_hooks=hooks) as http,
+        server.client(timeout=120, event_hooks=hooks) as http,
     ):
         for frames, points in SIZES:
             archive = Path(folder) / "labels.zip"

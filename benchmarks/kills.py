@@ -83,9 +83,9 @@ def run(data: Path, kills: int, database_url: str) -> bool:
             lambda: enter(working(data, database_url)),
         )
         processes = [start() for start in starters]
-        http = enter(
-            httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False)
-        )
+        headers = {"Authorization": f"Bearer {(data / 'token').read_text().strip()}"}
+        url = f"http://127.0.0.1:{port}"
+        http = enter(httpx.Client(base_url=url, headers=headers, timeout=120, trust_env=False))
         label_video(http, "ann", Path(CLIP))
         http.put("/v1/datasets/edited", content=zipped(noise_labels()))
         users = Users(http)

@@ -20,7 +20,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
-import httpx
 import numpy as np
 import psutil
 import uvloop
@@ -74,7 +73,7 @@ def overload(bench: Bench) -> Rows:
 def training(bench: Bench) -> Rows:
     """Half the target loads, alone and then while the job worker trains on any core it likes."""
     calm = [bench.load(count // 2, crops) for count, crops in TARGETS]
-    with httpx.Client(base_url=f"{bench.server.url}/v1", timeout=60, trust_env=False) as http:
+    with bench.server.client(base_url=f"{bench.server.url}/v1") as http:
 
         def start(kind: str, **fields: str) -> str:
             answer = http.post("/jobs", json={"kind": kind, "dataset": "load", **fields})

@@ -5,7 +5,6 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import cv2
-import httpx
 import pytest
 
 from tests.serving import FACEWIRE, serving
@@ -38,7 +37,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def http(server):
-    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as client:
+    with server.client() as client:
         yield client
 
 

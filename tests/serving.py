@@ -20,10 +20,24 @@ class Server:
     data: Path
     log: Path
     process: subprocess.Popen
+    token: str = ""  # the one that was set, or that it made
 
     @property
     def socket_url(self):
         return f"ws{self.url.removeprefix('http')}/v1/track"
+
+    @property
+    def studio_url(self):
+        return f"{self.url}/#token={self.token}"
+
+    @property
+    def headers(self):
+        return {"Authorization": f"Bearer {self.token}"}
+
+    def client(self, **options):
+        """An HTTP client that is signed in."""
+        defaults = {"base_url": self.url, "headers": self.headers, "timeout": 60}
+        return httpx.Client(trust_env=False, **defaults | options)
 
 
 def free_port():
@@ -57,6 +71,7 @@ def serving(data, *flags, port=None, **settings):
     try:
         with httpx.Client(base_url=server.url, verify=False, trust_env=False) as client:
             wait_until(lambda: _is_healthy(server, client))
+        server.token = settings.get("token") or (data / "token").read_text().strip()
         yield server
     finally:
         process.terminate()

@@ -16,6 +16,14 @@ class TooLargeError(InputError):
     """Input past one of the stated limits."""
 
 
+class ChangedError(InputError):
+    """What a request would change is no longer as its sender saw it."""
+
+
+class ConflictError(InputError):
+    """Something that is stored stands in the way, and is left as it is."""
+
+
 class BusyError(InputError):
     """The same request would work later, when there is room."""
 

@@ -6,7 +6,7 @@ import pytest
 
 from facewire.errors import BusyError
 from facewire.jobs import client
-from facewire.jobs.requests import Track
+from facewire.jobs.requests import TrackRequest
 from facewire.store.folder import DataFolder
 from tests.labelling import await_job, label_video, noise_labels, run_job, start_job, zipped
 from tests.serving import free_port, serving, wait_until
@@ -76,7 +76,7 @@ def test_the_queue_is_bounded(tmp_path, clip, monkeypatch):
     jobs = client.Jobs(DataFolder(tmp_path))
     (tmp_path / "video").write_bytes(clip.read_bytes())
     jobs.folder.datasets.set_video("ann", tmp_path / "video")
-    request = Track(kind="track", dataset="ann")
+    request = TrackRequest(kind="track", dataset="ann")
     first, _ = jobs.submit(request), jobs.submit(request)
     with pytest.raises(BusyError):
         jobs.submit(request)
@@ -89,6 +89,8 @@ def test_the_queue_is_bounded(tmp_path, clip, monkeypatch):
 def test_a_database_that_is_down_is_named_without_its_password(tmp_path):
     url = f"postgresql://facewire:hush@127.0.0.1:{free_port()}/facewire"
     with serving(tmp_path / "data", database_url=url, job_worker=False) as server:
-        answer = httpx.get(f"{server.url}/v1/jobs", trust_env=False, timeout=60)
+        answer = httpx.get(
+            f"{server.url}/v1/jobs", headers=server.headers, trust_env=False, timeout=60
+        )
     assert answer.status_code == 503 and "job database" in answer.json()["message"]
     assert "hush" not in answer.text + server.log.read_text()

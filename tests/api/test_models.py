@@ -28,7 +28,9 @@ def test_bundled_models_stay(http):
 def test_a_stream_keeps_its_model_when_that_is_replaced_or_deleted(http, server, portrait):
     file, url = http.get("/v1/models/generic/file").content, "/v1/models/used"
     http.put(f"{url}/file", content=file)
-    with connect(f"{server.socket_url}?model=used", proxy=None) as socket:
+    with connect(
+        f"{server.socket_url}?model=used", proxy=None, additional_headers=server.headers
+    ) as socket:
         socket.recv()
         ids = []
         for change in (lambda: http.put(f"{url}/file", content=file), lambda: http.delete(url)) * 2:

@@ -3,8 +3,6 @@
 import subprocess
 import sys
 
-import httpx
-
 from tests.labelling import noise_labels, start_job, zipped
 from tests.serving import serving
 
@@ -23,11 +21,12 @@ def test_no_request_breaks_the_server(tmp_path, clip):
         (tmp_path / "schemathesis.toml").write_text(config)
         options = f"run {server.url}/openapi.json -n 10 --seed 0 --phases fuzzing -c {CHECKS}"
         command = [sys.executable, "-m", "schemathesis.cli", *options.split(), *flags]
+        command += ["-H", f"Authorization: Bearer {server.token}"]
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert run.returncode == 0 and "generated" in run.stdout, run.stdout + run.stderr
 
     with serving(tmp_path / "data", job_worker=False) as server:
-        with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as http:
+        with server.client() as http:
             http.put("/v1/datasets/ann", content=zipped(noise_labels()))
             http.put("/v1/datasets/ann/video", content=clip.read_bytes())
             job_id = start_job(http, kind="track", dataset="ann").rpartition("/")[2]

@@ -33,7 +33,7 @@ def test_the_ready_message_describes_the_results(server, portrait):
     ids=range(6),
 )
 def test_bad_options_and_paths_are_refused(server, query, codes):
-    with dial(server, query) as socket:
+    with dial(server, query, additional_headers=server.headers) as socket:
         code, close_code = last_words(socket)
     assert code in codes and close_code == 1008
 

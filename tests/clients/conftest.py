@@ -41,10 +41,12 @@ def browser(tmp_path_factory, footage):
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, server):
     """A page that may use the camera. A fault in its scripts fails the test."""
     with browser.new_context(permissions=["camera"]) as context:
         context.set_default_timeout(PATIENCE_MS)
+        sign_in = f"sessionStorage['facewire.token'] ??= {server.token!r}"
+        context.add_init_script(f"if (location.origin === {server.url!r}) {sign_in}")
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
         yield page

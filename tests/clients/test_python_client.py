@@ -22,7 +22,7 @@ CLIENT = ROOT / "clients" / "python"
 
 @pytest.fixture
 def client(server):
-    with Client(server.url) as client:
+    with Client(server.url, server.token) as client:
         yield client
 
 
@@ -144,7 +144,9 @@ def test_the_training_example_runs(run, server, client, footage, tmp_path):
         for index, result in list(enumerate(stream.track_all(footage[:60])))[::10]:
             cv2.imwrite(str(tmp_path / "labels" / f"{index}.png"), footage[index])
             (tmp_path / "labels" / f"{index}.pts").write_bytes(pts(points(result)[48:54]))
-    assert "left_out_error" in run(*example("train"), server.url, "labels", "lips")
+    assert "left_out_error" in run(
+        *example("train"), server.url, "labels", "lips", FACEWIRE_TOKEN=server.token
+    )
     client.upload_model("lips again", tmp_path / "lips.fwm")
     with client.stream(model="lips again") as stream:
         assert points(stream.track(footage[0])).shape == (6, 2)
@@ -153,6 +155,6 @@ def test_the_training_example_runs(run, server, client, footage, tmp_path):
 def test_the_curl_commands_in_the_docs_run(run, server, clip, tmp_path):
     (tmp_path / "clip.mp4").write_bytes(clip.read_bytes())
     script = re.search(r"## curl.*?```sh\n(.*?)```", (ROOT / "docs/clients.md").read_text(), re.S)
-    printed = run("bash", "-e", "-c", script[1], SERVER=server.url)
+    printed = run("bash", "-e", "-c", script[1], SERVER=server.url, FACEWIRE_TOKEN=server.token)
     assert json.JSONDecoder().raw_decode(printed)[0]["faces"]
     assert len((tmp_path / "clip.csv").read_text().splitlines()) == 1 + 120

@@ -234,7 +234,10 @@ def test_the_library_works_behind_a_token_that_is_in_no_url(page, locked_server,
 
 def test_a_waiting_job_is_cancelled_and_deleted(page, tmp_path, clip):
     with serving(tmp_path / "data", job_worker=False) as server:
-        httpx.put(f"{server.url}/v1/datasets/ann/video", content=clip.read_bytes())
+        httpx.put(
+            f"{server.url}/v1/datasets/ann/video", content=clip.read_bytes(), headers=server.headers
+        )
+        page.add_init_script(f"sessionStorage['facewire.token'] = {server.token!r}")
         page.goto(f"{server.url}/#/library")
         press(page, "Track clip")
         answer(page, "Start")
@@ -243,7 +246,7 @@ def test_a_waiting_job_is_cancelled_and_deleted(page, tmp_path, clip):
         expect(jobs.get_by_text("cancelled")).to_be_visible()
         press(jobs, "Delete")
         answer(page, "Delete")
-        wait_until(lambda: httpx.get(f"{server.url}/v1/jobs").json() == [])
+        wait_until(lambda: httpx.get(f"{server.url}/v1/jobs", headers=server.headers).json() == [])
 
         page.get_by_role("link", name="Live").click()
         press(page, "Start camera")

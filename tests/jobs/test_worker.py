@@ -5,12 +5,11 @@ import resource
 import sqlite3
 from contextlib import ExitStack, closing
 
-import httpx
 import pytest
 from websockets.sync.client import connect
 
 from facewire.jobs.client import Jobs
-from facewire.jobs.requests import Track
+from facewire.jobs.requests import TrackRequest
 from facewire.jobs.workflows import covered_s
 from facewire.store.folder import DataFolder
 from tests.labelling import await_job, label_video, start_job
@@ -22,23 +21,19 @@ REFUSE_TO_RECORD = """CREATE TRIGGER refuse BEFORE UPDATE ON workflow_status
 WHEN new.status = 'ERROR' BEGIN SELECT RAISE(ABORT, 'no room to record'); END"""
 
 
-def client_of(server):
-    return httpx.Client(base_url=server.url, timeout=60, trust_env=False)
-
-
 def test_time_counts_only_while_a_candidate_runs():
     assert covered_s([[100, 104], [102, 103], [103, 106], [500, 501]]) == 7
 
 
 def test_no_worker_outlives_its_server_and_its_job_resumes(tmp_path, clip):
-    with serving(tmp_path / "data") as server, client_of(server) as http:
+    with serving(tmp_path / "data") as server, server.client() as http:
         label_video(http, "ann", clip)
         url = start_job(http, kind="train", dataset="ann", model="ann")
         await_job(http, url, until=lambda job: job["step"])
         server.process.kill()
     disk = DataFolder(server.data).disk
     wait_until(lambda: disk.sweep() or not any(server.data.glob("scratch/*")), 30)
-    with serving(server.data) as server, client_of(server) as http:
+    with serving(server.data) as server, server.client() as http:
         assert await_job(http, url)["state"] == "done"
         assert http.get("/v1/models/ann").json()["recipe"] == "personal"
 
@@ -50,7 +45,7 @@ def test_a_failed_write_ends_the_job_even_if_recording_that_fails_at_first(tmp_p
     jobs = Jobs(DataFolder(tmp_path / "data"))
     video = write_video(tmp_path / "long.mp4", [portrait[20:220, 130:330]] * 1000)
     jobs.folder.datasets.set_video("ann", video)
-    job = jobs.submit(Track(kind="track", dataset="ann"))
+    job = jobs.submit(TrackRequest(kind="track", dataset="ann"))
     database = sqlite3.connect(tmp_path / "data" / "jobs.sqlite", timeout=60)
     database.execute(REFUSE_TO_RECORD)
     with closing(jobs), closing(database), working(tmp_path / "data", preexec_fn=limit_file_size):
@@ -71,10 +66,10 @@ def test_two_servers_and_two_workers_share_a_search_that_survives_a_kill(tmp_pat
         one, other = (
             enter(serving(data, database_url=database_url, job_worker=False)) for _ in range(2)
         )
-        http, jobs = enter(client_of(one)), enter(closing(Jobs(DataFolder(data), database_url)))
+        http, jobs = enter(one.client()), enter(closing(Jobs(DataFolder(data), database_url)))
 
         def candidates(status):
-            with jobs.database() as database:
+            with jobs.database.connected() as database:
                 return database.list_workflows(name="candidate", status=status)
 
         dataset = label_video(http, "ann", clip)
@@ -86,7 +81,7 @@ def test_two_servers_and_two_workers_share_a_search_that_survives_a_kill(tmp_pat
             worker.wait()
         finished = {row.workflow_id: row.output for row in candidates("SUCCESS")}
         enter(working(data, database_url))
-        report = await_job(enter(client_of(other)), url)["report"]
+        report = await_job(enter(other.client()), url)["report"]
 
         rows = candidates("SUCCESS")
         assert finished.items() <= {row.workflow_id: row.output for row in rows}.items()
@@ -95,7 +90,9 @@ def test_two_servers_and_two_workers_share_a_search_that_survives_a_kill(tmp_pat
             report["best_cost"] == min(row.output["cost"] for row in rows) <= report["start_cost"]
         )
         assert report["generations"]
-        with connect(f"{other.socket_url}?model=ann", proxy=None) as socket:
+        with connect(
+            f"{other.socket_url}?model=ann", proxy=None, additional_headers=other.headers
+        ) as socket:
             assert json.loads(socket.recv())["points"] == dataset["points"]
             socket.send(http.get("/v1/datasets/ann/frames/0/picture").content)
             assert len(json.loads(socket.recv())["faces"][0]["points"]) == len(dataset["points"])

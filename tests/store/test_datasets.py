@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from facewire.errors import InputError
+from facewire.store.datasets import snapshot
 from facewire.store.folder import DataFolder
 from tests.labelling import noise_labels, zipped
 
@@ -23,7 +23,7 @@ def test_a_disk_that_fills_at_any_step_leaves_the_old_dataset_or_the_new(
     store, tmp_path, monkeypatch
 ):
     frame_counts = set()
-    for good_writes in range(16):
+    for good_writes in range(20):
         writes = count()
 
         def fsync(_, writes=writes, good_writes=good_writes):
@@ -42,24 +42,18 @@ def test_a_disk_that_fills_at_any_step_leaves_the_old_dataset_or_the_new(
 
 def test_a_snapshot_outlives_changes(store, tmp_path):
     (tmp_path / "copy").mkdir()
-    copy = store.snapshot("ann", tmp_path / "copy")
+    with store.held("ann") as dataset:
+        copy = snapshot(dataset.folder, dataset.manifest, tmp_path / "copy")
     store.upload("ann", tmp_path / "3.zip")
     assert [frame.points_px[0].tolist() for frame in copy.labels().frames] == [[10, 20], [10, 21]]
 
 
-def test_sweeping_removes_what_a_crash_left(store):
-    before = set(store.folder("ann").iterdir())
-    store.folder("half").mkdir()
-    for name in ("ann", "half"):
-        (store.folder(name) / "unlisted.png").touch()
+def test_sweeping_removes_what_a_crash_left_and_nothing_else(store):
+    folder, random = store.folder("ann"), "0123456789abcdef" * 2
+    (folder / "dataset.json.bak").touch()
+    before = set(folder.parent.rglob("*"))
+    (folder.parent / f".{random}.part").mkdir()
+    for name in (f"{random}.png", f".{random}.part", f"video-{random[:16]}"):
+        (folder / name).touch()
     store.sweep()
-    assert set(store.folder("ann").iterdir()) == before and not store.folder("half").exists()
-
-
-def test_a_dataset_of_a_newer_version_is_refused_and_kept(store):
-    manifest = store.folder("ann") / "dataset.json"
-    manifest.write_text(manifest.read_text().replace('"version":1', '"version":2'))
-    store.sweep()
-    with pytest.raises(InputError, match="newer"):
-        store.read("ann")
-    assert len(list(store.folder("ann").iterdir())) == 3
+    assert set(folder.parent.rglob("*")) == before

@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from facewire.errors import InputError
-from facewire.store.disk import Disk, file_name
+from facewire.store.disk import Disk
+from facewire.store.names import file_name
 
 HOLD_SCRATCH = """
 import pathlib, sys

@@ -9,6 +9,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
+from pydantic import SecretStr
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from facewire.api import datasets, errors, jobs, landmarks, metrics, models, tokens, track
@@ -43,6 +44,8 @@ async def check_health(request: Request) -> dict[str, str]:
 def create_app(settings: Settings) -> FastAPI:
     folder = DataFolder(settings.data)
     job_client = Jobs(folder, settings.database_url)
+    secret = settings.token or SecretStr(folder.token())
+    access = tokens.Access(secret, admits_guests=not settings.token)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -56,13 +59,13 @@ def create_app(settings: Settings) -> FastAPI:
         description="Frames are streamed to the WebSocket `/v1/track`, which OpenAPI cannot show.",
         redoc_url=None,
         lifespan=lifespan,
-        middleware=_middleware(settings),
+        middleware=_middleware(settings, access),
         exception_handlers=dict.fromkeys(errors.HANDLED, errors.answer_error),
         responses={"4XX": {"model": errors.Problem, "description": "Refused"}},
         strict_content_type=False,  # the guard is what keeps other sites' pages out
         telemetry={"auto_configure": False},
     )
-    app.state.settings, app.state.jobs = settings, job_client
+    app.state.settings, app.state.access, app.state.jobs = settings, access, job_client
     for module in (track, landmarks, tokens, models, datasets, jobs, metrics):
         app.include_router(module.router)
     app.include_router(router)
@@ -70,12 +73,18 @@ def create_app(settings: Settings) -> FastAPI:
     return app
 
 
-def _middleware(settings: Settings) -> list[Middleware]:
+def _middleware(settings: Settings, access: tokens.Access) -> list[Middleware]:
     """Outermost first. CORS comes before the guard, since a preflight carries no token."""
     origins = settings.allowed_origins
     return [
-        Middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"]),
+        Middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["ETag"],
+        ),
         Middleware(Finisher),
-        Middleware(Guard, settings),
+        Middleware(Guard, settings, access),
         Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES),
     ]

@@ -6,13 +6,14 @@ from typing import Annotated, Any, cast
 from urllib.parse import unquote
 
 import anyio
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, Header, HTTPException, Request
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 from starlette.types import Scope
 
 from facewire.jobs.client import Jobs
+from facewire.store.expectation import Expectation
 from facewire.store.folder import DataFolder
 
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
@@ -46,6 +47,16 @@ async def _folder(jobs: CurrentJobs) -> DataFolder:
 
 
 Folder = Annotated[DataFolder, Depends(_folder)]
+
+
+async def _expected(
+    if_match: Annotated[str | None, Header()] = None,
+    if_none_match: Annotated[str | None, Header()] = None,
+) -> Expectation:
+    return Expectation(if_match, if_none_match)
+
+
+Expected = Annotated[Expectation, Depends(_expected)]
 
 
 def _scratch(folder: Folder) -> Iterator[Path]:

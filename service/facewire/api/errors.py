@@ -1,6 +1,6 @@
 """Every refusal as JSON: a code for programs, and a message that names the cause."""
 
-import errno
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -15,16 +15,27 @@ from starlette.types import Scope
 
 from facewire.errors import (
     BusyError,
+    ChangedError,
+    ConflictError,
     InputError,
     NotFoundError,
     TooLargeError,
     UnavailableError,
     first_cause,
 )
+from facewire.store.disk import FULL
 
-_STATUSES: dict[type, int] = {NotFoundError: 404, TooLargeError: 413, BusyError: 429}
+log = logging.getLogger(__name__)
+
+_STATUSES: dict[type, int] = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    ChangedError: 412,
+    TooLargeError: 413,
+    BusyError: 429,
+}
 # Python renames some statuses from one version to the next; our codes must not change with it.
-_CODES = {413: "too_large", 416: "bad_range", 422: "bad_input", 429: "busy"}
+_CODES = {412: "changed", 413: "too_large", 416: "bad_range", 422: "bad_input", 429: "busy"}
 
 
 class Problem(BaseModel):
@@ -55,10 +66,13 @@ async def answer_error(request: Request, error: Exception) -> JSONResponse:
             return refusal(422, first_cause(error.errors()))
         case InputError():
             return refusal(_STATUSES.get(type(error), 422), str(error))
+        case OSError() if error.errno in FULL:
+            return refusal(507, "the server's disk is full")
         case UnavailableError():
             return refusal(503, str(error))
-        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
-            return refusal(507, "the server's disk is full")
+        case OSError():
+            log.error("the data folder cannot be used: %s", error)
+            return refusal(503, f"the server cannot use its data folder: {error.strerror}")
     raise error
 
 

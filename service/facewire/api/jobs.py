@@ -5,15 +5,15 @@ from typing import Literal
 from fastapi.responses import FileResponse
 
 from facewire.api.depends import FILE_ANSWER, CurrentJobs, data_router
-from facewire.jobs.requests import Job, Request
+from facewire.jobs.requests import Job, JobRequest
 
 router = data_router("jobs")
 
-_MEDIA_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv"}
+_MEDIA_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv", "fwm": "application/octet-stream"}
 
 
 @router.post("", status_code=202)
-def start_job(request: Request, jobs: CurrentJobs) -> Job:
+def start_job(request: JobRequest, jobs: CurrentJobs) -> Job:
     return jobs.submit(request)
 
 
@@ -29,6 +29,7 @@ def get_job(job_id: str, jobs: CurrentJobs) -> Job:
 
 @router.post("/{job_id}/cancel")
 def cancel_job(job_id: str, jobs: CurrentJobs) -> Job:
+    """A job that has begun to store its work goes on to its end."""
     return jobs.cancel(job_id)
 
 
@@ -40,7 +41,7 @@ def delete_job(job_id: str, jobs: CurrentJobs) -> None:
 
 @router.get("/{job_id}/results.{suffix}", response_class=FileResponse, responses=FILE_ANSWER)
 def download_results(
-    job_id: str, suffix: Literal["jsonl", "csv"], jobs: CurrentJobs
+    job_id: str, suffix: Literal["jsonl", "csv", "fwm"], jobs: CurrentJobs
 ) -> FileResponse:
     file = jobs.result(job_id, suffix)
     return FileResponse(file, media_type=_MEDIA_TYPES[suffix], filename=file.name)

@@ -43,7 +43,8 @@ class Reset(BaseModel):
 
 
 class Neutral(BaseModel):
-    type: Literal["neutral"]
+    type: Literal["neutral", "clear_neutral"]
+    reply: bool = False
 
 
 class Auth(BaseModel):
@@ -77,12 +78,18 @@ class SentFrame:
     crop: Crop | None
 
     @property
+    def pixels(self) -> int:
+        size = self.content.size
+        return size if isinstance(size, int) else math.prod(size)
+
+    @property
     def is_light(self) -> bool:
         picture = self.content
-        if not isinstance(picture, EncodedPicture):
-            return picture.size <= _LIGHT_PIXELS
-        small = math.prod(picture.size) <= _LIGHT_PIXELS and len(picture.data) <= _LIGHT_JPEG_BYTES
-        return small and picture.is_plain_jpeg
+        if self.pixels > _LIGHT_PIXELS:
+            return False
+        if isinstance(picture, EncodedPicture):
+            return picture.is_plain_jpeg and len(picture.data) <= _LIGHT_JPEG_BYTES
+        return True
 
 
 def read_command(text: str) -> Command:

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import Response
 
-from facewire.api.depends import FILE_ANSWER, FILE_BODY, Folder, Upload, data_router
+from facewire.api.depends import FILE_ANSWER, FILE_BODY, Expected, Folder, Upload, data_router
 from facewire.formats.model import MAX_MODEL_BYTES
 
 router = data_router("models")
@@ -16,13 +16,16 @@ def list_models(folder: Folder) -> list[dict[str, Any]]:
 
 
 @router.get("/{name}")
-def get_model(name: str, folder: Folder) -> dict[str, Any]:
-    return folder.models.describe(name)
+def get_model(name: str, folder: Folder, response: Response) -> dict[str, Any]:
+    model = folder.models.describe(name)
+    response.headers["ETag"] = model["etag"]
+    return model
 
 
 @router.delete("/{name}", status_code=204)
-def delete_model(name: str, folder: Folder) -> None:
-    folder.models.delete(name)
+def delete_model(name: str, folder: Folder, expect: Expected, force: bool = False) -> None:
+    """An unreadable one needs force."""
+    folder.models.delete(name, expect, force)
 
 
 @router.get("/{name}/file", response_class=Response, responses=FILE_ANSWER)
@@ -32,6 +35,8 @@ def download_model(name: str, folder: Folder) -> Response:
 
 @router.put("/{name}", status_code=201, openapi_extra=FILE_BODY, max_body_size=MAX_MODEL_BYTES)
 @router.put("/{name}/file", status_code=201, openapi_extra=FILE_BODY, max_body_size=MAX_MODEL_BYTES)
-def upload_model(name: str, file: Upload, folder: Folder) -> dict[str, Any]:
-    folder.models.upload(name, file.read_bytes())
-    return folder.models.describe(name)
+def upload_model(
+    name: str, file: Upload, folder: Folder, expect: Expected, response: Response
+) -> dict[str, Any]:
+    folder.models.upload(name, file.read_bytes(), expect)
+    return get_model(name, folder, response)

@@ -1,4 +1,8 @@
-"""uvicorn's protocols, made proof against silent and flooding peers."""
+"""uvicorn's protocols, made proof against silent and flooding peers.
+
+Neither uvicorn nor websockets has a public hook for this, so pyproject.toml caps both. To raise a
+cap, run the tests of floods and stalled requests in tests/api with the new version.
+"""
 
 import asyncio
 import time

@@ -32,17 +32,25 @@ log = logging.getLogger(__name__)
 def run_server(settings: Settings) -> None:
     """Until SIGTERM or Ctrl+C. What can be wrong with the settings is found before the start."""
     _check(settings)
+    folder = DataFolder(settings.data)
+    Jobs(folder, settings.database_url, may_move=True).close()
     log_as_json(settings.log_level)
     # uvicorn raises the signal again once it has stopped; the cleaning up below must still happen.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(settings))
-        metrics_folder = stack.enter_context(TemporaryDirectory(prefix="facewire-metrics-"))
+        metrics_folder = stack.enter_context(
+            TemporaryDirectory(prefix="facewire-metrics-", ignore_cleanup_errors=True)
+        )
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
         if settings.job_worker:
             stack.enter_context(supervised_worker(settings.data, settings.database_url))
         log.info("the studio is at %s", _url(settings, listener))
+        if not settings.token:  # for the person at the terminal; logs are often kept and shared
+            print(
+                f"Open the studio at {_url(settings, listener)}#token={folder.token()}", flush=True
+            )
         if settings.workers == 1:
             uvicorn.Server(_config(settings)).run([listener])
         else:
@@ -85,7 +93,7 @@ def _start_process(settings: Settings) -> ASGIApp:
 
 def _stop_after(parent: multiprocessing.process.BaseProcess) -> None:
     parent.join()
-    os.kill(os.getpid(), signal.SIGTERM)
+    signal.raise_signal(signal.SIGTERM)
 
 
 def _listen(settings: Settings) -> socket.socket:
@@ -111,7 +119,6 @@ def _check(settings: Settings) -> None:
             context.load_cert_chain(settings.tls_cert or "", settings.tls_key)
         except OSError:
             raise InputError("--tls-cert and --tls-key must be a pair of PEM files") from None
-    Jobs(DataFolder(settings.data), settings.database_url)  # refuses a bad folder or URL
 
 
 def _is_loopback(host: str) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import orjson
@@ -11,6 +11,7 @@ from fastapi import WebSocket, WebSocketDisconnect
 
 from facewire.api import metrics
 from facewire.api.inbox import Arrival, Inbox
+from facewire.api.lanes import Lanes
 from facewire.api.messages import Neutral, Reset, SentFrame, StreamOptions, read_command, read_frame
 from facewire.errors import InputError, TooLargeError
 from facewire.formats.media.picture import EncodedPicture
@@ -21,8 +22,6 @@ from facewire.tracking.tracker import FRAME_MS
 from facewire.types import Gray
 
 _SHRINK_SLACK = 1.15  # crops have this much detail to spare
-# Searches and heavy pictures take turns here, so that they do not stall the streams that are quick.
-_slow_lane = ThreadPoolExecutor(2, "slow-frames")
 
 
 def error_text(code: str, message: str, frame: int | None = None) -> str:
@@ -34,6 +33,7 @@ class Stream:
     def __init__(self, socket: WebSocket, tracker: Tracker, options: StreamOptions) -> None:
         self._socket, self._tracker, self._options = socket, tracker, options
         self._inbox = Inbox(newest_wins=options.mode == "live")
+        self._lanes = Lanes()
         self._opened_s = self._active_s = time.perf_counter()
         self._wanted: Crop | None = None  # None while a face is sought
         self._size = (0, 0)  # of the last whole frame
@@ -80,10 +80,19 @@ class Stream:
                 case Reset(points=points):
                     self._tracker.reset(None if points is None else np.array(points, np.float32))
                     self._wanted = None
-                case Neutral():
-                    self._tracker.set_neutral()
+                case Neutral() as command:
+                    await self._change_neutral(command)
         except InputError as error:
             await self._socket.send_text(error_text("bad_command", str(error)))
+
+    async def _change_neutral(self, command: Neutral) -> None:
+        faces = 0
+        if command.type == "neutral":
+            faces = self._tracker.set_neutral()
+        else:
+            self._tracker.clear_neutral()
+        if command.reply:
+            await self._socket.send_json({"type": "neutral", "faces": faces})
 
     async def _reply(self, arrival: Arrival) -> str:
         drops = self.drops  # any that come while this frame is tracked are later frames
@@ -91,11 +100,7 @@ class Stream:
             frame = read_frame(arrival.data)
             if frame.time_ms is None:
                 frame.time_ms = self._time_of(arrival)
-            # Following a face costs little more than handing it to a thread, so that is done here.
-            if self._wanted and frame.is_light:
-                result = self._track(frame)
-            else:
-                result = await asyncio.wrap_future(_slow_lane.submit(self._track, frame))
+            result = await self._lanes.run(partial(self._track, frame), frame, bool(self._wanted))
         except InputError as error:
             metrics.REFUSED.inc()
             code = "too_large" if isinstance(error, TooLargeError) else "bad_frame"

@@ -7,15 +7,28 @@ it and none has to store it.
 import hmac
 import math
 import time
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field, SecretStr
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
+from starlette.types import Scope
 
-from facewire.errors import InputError
+from facewire.formats.model import BUNDLED
 
 router = APIRouter(tags=["streaming"])
+
+
+@dataclass(frozen=True)
+class Access:
+    secret: SecretStr
+    # A token that the server made guards only what is stored; one that was set guards everything.
+    admits_guests: bool
+
+    def lets_guest_track(self, scope: Scope) -> bool:
+        models = QueryParams(scope["query_string"]).getlist("model")
+        return self.admits_guests and set(models) <= set(BUNDLED)
 
 
 class TokenRequest(BaseModel, extra="forbid"):
@@ -30,9 +43,7 @@ class StreamToken(BaseModel):
 @router.post("/v1/tokens", status_code=201)
 async def mint_token(request: Request, wanted: TokenRequest | None = None) -> StreamToken:
     """A token that can open streams, and do nothing else, for `ttl_s` seconds."""
-    secret = request.app.state.settings.token
-    if not secret:
-        raise InputError("this server has no token, so its streams need none")
+    secret = request.app.state.access.secret
     expiry = math.ceil(time.time() + (wanted or TokenRequest()).ttl_s)
     expires_at = datetime.fromtimestamp(expiry, UTC)
     return StreamToken(token=_signed(str(expiry), secret), expires_at=expires_at)

@@ -19,7 +19,7 @@ from facewire.api.messages import (
 from facewire.api.service import Service
 from facewire.api.settings import Settings
 from facewire.api.stream import Stream, error_text
-from facewire.api.tokens import bearer_token, may_stream
+from facewire.api.tokens import Access, bearer_token, may_stream
 from facewire.errors import BusyError, InputError, NotFoundError, first_cause
 from facewire.tracking.model import Model
 from facewire.tracking.tracker import MAX_FACES
@@ -36,10 +36,16 @@ _CLOSE_CODES = {"busy": status.WS_1013_TRY_AGAIN_LATER, "idle": status.WS_1000_N
 async def track(socket: WebSocket) -> None:
     settings: Settings = socket.app.state.settings
     service: Service = socket.app.state.service
+    access: Access = socket.app.state.access
     with suppress(WebSocketDisconnect):
         await socket.accept()
-        if settings.token and not await _is_authorised(socket, settings.token):
-            await _close(socket, "unauthorized", "the token is missing, wrong or expired")
+        if not (
+            access.lets_guest_track(socket.scope) or await _is_authorised(socket, access.secret)
+        ):
+            needless = "; only the bundled models need none" if access.admits_guests else ""
+            await _close(
+                socket, "unauthorized", f"the token is missing, wrong or expired{needless}"
+            )
             return
         try:
             options = StreamOptions.model_validate(dict(socket.query_params))

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +19,7 @@ def worker(
     tethered: Annotated[bool, Option(hidden=True)] = False,
 ) -> None:
     """Run one more job worker; FACEWIRE_DATABASE_URL must be the same as the server's."""
-    os.nice(nice)  # before the imports: threads that they start would keep the old priority
+    _lower_priority(nice)  # before the imports: threads that they start would keep the old priority
     # Trainings each limit this and then put it back, which would unsettle one running beside them.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -35,3 +36,12 @@ def worker(
     settings = read_settings(data=data)
     log_as_json(settings.log_level)
     work(Jobs(DataFolder(settings.data), settings.database_url))
+
+
+def _lower_priority(nice: int) -> None:
+    if sys.platform != "win32":
+        os.nice(nice)
+    elif nice:
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)

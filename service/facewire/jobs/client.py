@@ -1,28 +1,37 @@
 """Start, watch and cancel jobs. Any number of processes may do so; none of them runs one."""
 
-import logging
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Lock
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 from uuid import uuid4
 
-from facewire.errors import BusyError, InputError, NotFoundError, UnavailableError
-from facewire.jobs.requests import Job, Optimise, Request, State, Track, Train
-from facewire.store.disk import flush
+from facewire.errors import BusyError, InputError, NotFoundError
+from facewire.jobs.admission import check_labels, check_suggestion, claim_model
+from facewire.jobs.database import Database
+from facewire.jobs.requests import (
+    Job,
+    JobRequest,
+    State,
+    SuggestRequest,
+    TrackRequest,
+    TrainRequest,
+)
+from facewire.store.dataset import Dataset, first_id
+from facewire.store.datasets import snapshot, stage_video
+from facewire.store.expectation import ANYTHING, Expectation
+from facewire.store.files import RANDOM_NAME, discard_drafts, flush, link, remove
 from facewire.store.folder import DataFolder
 
 if TYPE_CHECKING:
-    from dbos import DBOSClient, WorkflowStatus
+    from dbos import WorkflowStatus
 
 MAX_QUEUED = 100
 MAX_LISTED = 200
-# DBOS gives unfinished jobs only to workers of their version. Raise it when a workflow's steps
-# change in number, order or meaning.
+# DBOS gives unfinished jobs only to workers of their version, and ours fail those of any other.
+# Raise it when a workflow's steps change in number, order or meaning.
 VERSION = "1"
+UNFINISHED = ["ENQUEUED", "PENDING"]
 
 _STATES: dict[str, State] = {
     "ENQUEUED": "queued",
@@ -33,52 +42,68 @@ _STATES: dict[str, State] = {
 
 
 class Jobs:
-    def __init__(self, folder: DataFolder, database_url: str | None = None) -> None:
-        if database_url and not database_url.startswith(("postgresql://", "postgres://")):
-            raise InputError("expected a database URL like postgresql://user:password@host/name")
-        self.folder = folder
-        self.database_url = database_url or f"sqlite:///{quote(str(folder.disk.path))}/jobs.sqlite"
-        self.inputs, self.results = folder.disk.folder("inputs"), folder.disk.folder("results")
-        self._client: DBOSClient | None = None
-        self._connecting = Lock()
+    """`may_move` lets a server take an idle folder to the Postgres that it names."""
 
-    def submit(self, request: Request) -> Job:
-        self._check(request)
-        job_id = uuid4().hex
-        with self.database() as database, self.folder.disk.lock("jobs"):
+    def __init__(
+        self, folder: DataFolder, database_url: str | None = None, may_move: bool = False
+    ) -> None:
+        self.folder, self.database = folder, Database(folder, database_url)
+        self.inputs, self.results = folder.disk.folder("inputs"), folder.disk.folder("results")
+        with folder.disk.lock("jobs"):
+            self.database.adopt(_job_ids(self.inputs), may_move)
+
+    def submit(self, request: JobRequest, upload: Path | None = None) -> Job:
+        """With `upload`, a `suggest` job works on that video, and stores it only if it succeeds."""
+        video, datasets = upload and stage_video(upload), self.folder.datasets
+        job_id, expect = uuid4().hex, Expectation(request.dataset_etag)
+        with self.database.connected() as database, self.folder.disk.lock("jobs"):
+            self.database.check_adopted()
             if self.counts()["queued"] >= MAX_QUEUED:
                 raise BusyError(f"{MAX_QUEUED} jobs are already waiting; try again later")
-            (self.inputs / job_id).mkdir()
-            self.folder.datasets.snapshot(request.dataset, self.inputs / job_id)
-            flush(self.inputs)
-            database.enqueue(
-                {
-                    "workflow_id": job_id,
-                    "workflow_name": "job",
-                    "class_name": "Workflows",
-                    "instance_name": "worker",
-                    "queue_name": request.queue,
-                    "app_version": VERSION,
-                },
-                request.model_dump(),
-            )
+            with datasets.held(request.dataset, expect) as dataset:
+                manifest = dataset.manifest
+                manifest = manifest.confirming_all() if request.confirms else manifest
+                seen = self._admit(request, Dataset(dataset.folder, manifest), video)
+                inputs = self.inputs / job_id
+                inputs.mkdir()
+                if video:
+                    link(video, inputs / video.name)
+                snapshot(
+                    dataset.folder, manifest.with_video(video.name) if video else manifest, inputs
+                )
+                flush(self.inputs)
+                database.enqueue(
+                    {
+                        "workflow_id": job_id,
+                        "workflow_name": "job",
+                        "class_name": "Workflows",
+                        "instance_name": "worker",
+                        "queue_name": request.queue,
+                        "app_version": VERSION,
+                        "attributes": {"dataset_id": manifest.id, "seen": [seen]},
+                    },
+                    request.model_dump(),
+                )
+                if manifest is not dataset.manifest:
+                    datasets.commit(request.dataset, manifest)
         return self.get(job_id)
 
-    def _check(self, request: Request) -> None:
-        """Refuse now what is sure to fail later."""
-        manifest = self.folder.datasets.read(request.dataset).manifest
-        if not isinstance(request, Train) and manifest.video is None:
+    def _admit(self, request: JobRequest, dataset: Dataset, video: Path | None) -> str | None:
+        """Returns what the job may replace: the dataset's video, or a model's id."""
+        if not (isinstance(request, TrainRequest) or video or dataset.manifest.video):
             raise InputError(f"{request.kind} needs the dataset's video; upload one first")
-        if isinstance(request, Track):
+        if isinstance(request, TrackRequest):
             self.folder.models.describe(request.model)
-        if isinstance(request, Train | Optimise):
-            self.folder.models.own_path(request.model)
-            on_video = [frame.video_frame is not None for frame in manifest.labelled]
-            if isinstance(request, Optimise) and not any(on_video):
-                raise InputError("optimise needs frames of the video, named like frame00042.png")
+            return None
+        if isinstance(request, SuggestRequest):
+            check_suggestion(dataset.manifest, video or dataset.video, request.count)
+            return dataset.manifest.video if video else dataset.video.name
+        seen = claim_model(self.folder.models, request, self.unfinished())
+        check_labels(dataset, request)
+        return seen
 
     def get(self, job_id: str) -> Job:
-        if re.fullmatch("[0-9a-f]{32}", job_id):
+        if RANDOM_NAME.fullmatch(job_id):
             for job in self._find(workflow_ids=[job_id]):
                 return job
         raise NotFoundError(f"there is no job {job_id[:99]!r}")
@@ -87,7 +112,7 @@ class Jobs:
         return self._find(sort_desc=True, limit=MAX_LISTED)
 
     def unfinished(self) -> list[Job]:
-        return self._find(status=["ENQUEUED", "PENDING"])
+        return self._find(status=UNFINISHED)
 
     def counts(self) -> dict[str, int]:
         states = [job.state for job in self.unfinished()]
@@ -100,74 +125,88 @@ class Jobs:
             raise NotFoundError(f"this {job.kind} job ({job.state}) has no results")
         return file
 
+    @contextmanager
+    def storing(self, job_id: str, model_id: str | None = None) -> Iterator[Job]:
+        """A job stores its work in this block. It is cancelled before the block, or not at all."""
+        with self.folder.disk.lock("jobs"):
+            if (job := self.get(job_id)).has_ended:
+                raise InputError("cancelled")
+            with self.database.connected() as database:
+                facts = {"is_storing": True, "model_id": model_id}
+                database.update_workflow_attributes(job_id, facts, merge=True)
+            yield job
+
     def cancel(self, job_id: str) -> Job:
-        if self.get(job_id).state in ("queued", "running"):
-            with self.database() as database:
-                database.cancel_workflow(job_id, cancel_children=True)
+        with self.folder.disk.lock("jobs"):
+            self._cancel(self.get(job_id))
         return self.get(job_id)
+
+    def _cancel(self, job: Job) -> None:
+        def cancel() -> None:
+            with self.database.connected() as database:
+                database.cancel_workflow(job.id, cancel_children=True)
+
+        if not (job.has_ended or job.is_storing):
+            self.folder.disk.deleting(cancel)
 
     def delete(self, job_id: str) -> None:
         """Cancel a job that has not ended; remove one that has."""
-        if self.get(job_id).state in ("queued", "running"):
-            self.cancel(job_id)
-        else:
-            self.folder.disk.remove(self.results / job_id)
-            with self.database() as database:
+
+        def delete() -> None:
+            if not (job := self.get(job_id)).has_ended:
+                self._cancel(job)
+                return
+            remove(self.results / job_id)
+            remove(self.inputs / job_id)
+            with self.database.connected() as database:
                 database.delete_workflow(job_id, delete_children=True)
 
-    def delete_dataset(self, name: str) -> None:
-        """Its jobs hold copies of its pictures, so they go too."""
         with self.folder.disk.lock("jobs"):
-            jobs = [job for job in self.unfinished() if job.dataset == name]
-            self.folder.datasets.delete(name)
-            for job in jobs:
-                self.cancel(job.id)
-        self.sweep()
+            self.folder.disk.deleting(delete)
+
+    def delete_dataset(
+        self, name: str, expect: Expectation = ANYTHING, force: bool = False
+    ) -> None:
+        """Its jobs' copies of its pictures go too, and so do the results made from it."""
+        with self.folder.disk.lock("jobs"):
+            ids = _job_ids(self.inputs) + _job_ids(self.results)
+            jobs = self.folder.disk.deleting(lambda: self._find(workflow_ids=ids)) if ids else []
+            self.folder.datasets.delete(name, expect, force)
+            for job in (job for job in jobs if job.dataset == name):
+                self._cancel(job)
+                remove(self.results / job.id)
+                remove(self.inputs / job.id)
 
     def sweep(self) -> None:
-        """Remove the inputs of jobs that have ended."""
-        if any(self.inputs.iterdir()):
-            with self.folder.disk.lock("jobs"):
-                needed = {self.inputs / job.id for job in self.unfinished()}
-                for folder in set(self.inputs.iterdir()) - needed:
-                    self.folder.disk.remove(folder)
+        """Remove the inputs of jobs that have ended, and what a crash left."""
+        with self.folder.disk.lock("jobs"):
+            self.database.check_adopted()
+            discard_drafts(self.inputs)
+            discard_drafts(self.results)
+            if ids := set(_job_ids(self.inputs)):
+                for job_id in ids - {job.id for job in self.unfinished()}:
+                    remove(self.inputs / job_id)
 
     def close(self) -> None:
-        if self._client:
-            self._client.destroy()
+        self.database.close()
 
     def _find(self, **filters: Any) -> list[Job]:
-        with self.database() as database:
+        with self.database.connected() as database:
             return [_describe(row) for row in database.list_workflows(name="job", **filters)]
 
-    @contextmanager
-    def database(self) -> Iterator["DBOSClient"]:
-        # DBOS takes over a second to import, and streaming should not wait for that.
-        from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
-        from sqlalchemy.exc import OperationalError
 
-        try:
-            with self._connecting:
-                if self._client is None:
-                    logging.getLogger("dbos").setLevel(logging.WARNING)
-                    DBOS.migrate(self.database_url)
-                    self._client = DBOSClient(
-                        system_database_url=self.database_url,
-                        serializer=DBOSPortableJSONSerializer(),
-                        retry_connection_errors=False,
-                    )
-            yield self._client
-        except OperationalError as error:
-            cause = str(error.orig).partition("\n")[0]
-            raise UnavailableError(f"the job database is out of order: {cause}") from None
+def _job_ids(folder: Path) -> list[str]:
+    return [path.name for path in folder.iterdir() if RANDOM_NAME.fullmatch(path.name)]
 
 
 def _describe(row: "WorkflowStatus") -> Job:
-    state = _STATES.get(row.status, "failed")
-    fields = {"id": row.workflow_id, "created_at": row.created_at, "state": state}
-    fields |= (row.input["args"][0] if row.input else {}) | (row.attributes or {})
+    request = row.input["args"][0] if row.input else {}
+    fields = {"dataset_id": first_id(request.get("dataset", ""))} | request | (row.attributes or {})
+    state = "failed" if "error" in fields else _STATES.get(row.status, "failed")
+    fields |= {"id": row.workflow_id, "created_at": row.created_at, "state": state}
     if state == "done":
         fields |= {"progress": 1, "step": None, "report": row.output}
     elif state == "failed":
-        fields["error"] = str(row.error or "its worker died every time that it was tried")
+        cause = str(row.error or "its worker died every time that it was tried")
+        fields = {"error": cause} | fields | {"model_id": None}
     return Job.model_validate(fields)

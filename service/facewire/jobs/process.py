@@ -41,8 +41,13 @@ def supervised_worker(data: Path, database_url: str | None = None) -> Iterator[N
 
 
 def exit_with_supervisor() -> None:
+    # On Windows, loading a library can wait for a read of standard input to end.
+    tether = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open() as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+
     def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        os.read(tether, 1)
         os._exit(0)
 
     Thread(target=watch, daemon=True).start()

@@ -9,6 +9,7 @@ from facewire.formats.label_sets import MAX_FRAMES
 from facewire.tracking.tracker import FOCAL_RANGE_PX, MAX_FACES
 from facewire.training import Recipe, TunableRecipe
 
+SUGGESTED_FRAMES = 19
 MAX_BUDGET_S = 24 * 3600
 
 # How many from each queue one worker runs at once. A search only waits for its candidates, which
@@ -18,15 +19,21 @@ QUEUES = {"video": 2, "training": 1, "search": 1}
 
 class _Request(BaseModel, extra="forbid", allow_inf_nan=False):
     dataset: str
+    # Fields with `exclude` matter only until the job is accepted, and are not stored.
+    dataset_etag: str | None = Field(default=None, exclude=True)
+
+    @property
+    def confirms(self) -> bool:
+        return False
 
 
-class Suggest(_Request):
+class SuggestRequest(_Request):
     queue: ClassVar = "video"
     kind: Literal["suggest"]
-    count: int = Field(default=19, ge=1, le=MAX_FRAMES)
+    count: int = Field(default=SUGGESTED_FRAMES, ge=1, le=MAX_FRAMES)
 
 
-class Track(_Request):
+class TrackRequest(_Request):
     queue: ClassVar = "video"
     kind: Literal["track"]
     model: str = "generic"
@@ -38,23 +45,31 @@ class Track(_Request):
 class _Training(_Request):
     model: str
     seed: int = Field(default=0, ge=0, lt=2**31)
+    confirm: bool = Field(default=False, exclude=True)
+    replaces: str | None = Field(default=None, exclude=True)  # a model's id; null, for none
+
+    @property
+    def confirms(self) -> bool:
+        return self.confirm
 
 
-class Train(_Training):
+class TrainRequest(_Training):
     queue: ClassVar = "training"
     kind: Literal["train"]
     recipe: Recipe = "personal"
 
 
-class Optimise(_Training):
+class OptimiseRequest(_Training):
     queue: ClassVar = "search"
     kind: Literal["optimise"]
     recipe: TunableRecipe = "personal"
     budget_s: float = Field(default=600, gt=0, le=MAX_BUDGET_S)
 
 
-Request = Annotated[Suggest | Track | Train | Optimise, Field(discriminator="kind")]
-REQUEST: TypeAdapter[Request] = TypeAdapter(Request)
+JobRequest = Annotated[
+    SuggestRequest | TrackRequest | TrainRequest | OptimiseRequest, Field(discriminator="kind")
+]
+REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
 
 Report = dict[str, Any]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -64,10 +79,22 @@ class Job(BaseModel):
     id: str
     kind: str
     dataset: str
+    dataset_id: str
     model: str | None = None
+    model_id: str | None = None  # of the model that it saved
     created_at: datetime
     state: State
     progress: float = 0
     step: str | None = None
     error: str | None = None
     report: Report | None = None
+    # What it may replace: a video's file, a model's id or None. Version 0.1 did not note it.
+    seen: list[str | None] = Field(default=[], exclude=True)
+    is_storing: bool = Field(default=False, exclude=True)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state not in ("queued", "running")
+
+    def saves(self, model: str) -> bool:
+        return self.kind in ("train", "optimise") and self.model == model

@@ -1,32 +1,78 @@
 """The work of each job on a copy of its dataset. Any of it may be cut short and run again."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import cv2
 
 from facewire.batch import TrackSettings, track_file
-from facewire.errors import InputError
+from facewire.errors import ChangedError, ConflictError, InputError, UnavailableError
 from facewire.formats.label_sets.label_file import Annotation, Mark
 from facewire.formats.media.video import read_frames
-from facewire.jobs.requests import Optimise, Report, Suggest, Track, Train
+from facewire.formats.model import model_bytes
+from facewire.jobs.client import Jobs
+from facewire.jobs.requests import (
+    Job,
+    OptimiseRequest,
+    Report,
+    SuggestRequest,
+    TrackRequest,
+    TrainRequest,
+)
 from facewire.shapes.scheme import IBUG68
-from facewire.store.datasets import Dataset
-from facewire.store.disk import flush, publish
-from facewire.store.folder import DataFolder
+from facewire.store.dataset import Dataset
+from facewire.store.datasets import stage
+from facewire.store.expectation import Expectation
+from facewire.store.files import flush, publish
+from facewire.store.models import model_id
 from facewire.tracking.result import Face
 from facewire.training.suggest import suggest_frames
 from facewire.types import Progress
 
+_RETRY_S = 1
 
-def suggest(folder: DataFolder, dataset: Dataset, request: Suggest, progress: Progress) -> Report:
-    taken = {n for frame in dataset.manifest.frames if (n := frame.video_frame) is not None}
+
+@dataclass(frozen=True)
+class Task:
+    jobs: Jobs
+    job_id: str
+    dataset: Dataset
+    progress: Progress
+
+    @contextmanager
+    def storing(self, model_id: str | None = None) -> Iterator[Job]:
+        """Waits for a database that is down: only it knows whether the job was cancelled."""
+        with ExitStack() as stack:
+            while True:
+                try:
+                    job = stack.enter_context(self.jobs.storing(self.job_id, model_id))
+                    break
+                except UnavailableError:
+                    time.sleep(_RETRY_S)
+            yield job
+
+    def keep(self, files: Iterable[Path]) -> None:
+        results = self.jobs.results / self.job_id
+        results.mkdir(exist_ok=True)
+        flush(results.parent)
+        for file in files:
+            publish(file, results / file.name)
+
+
+def suggest(task: Task, request: SuggestRequest) -> Report:
+    folder, video, progress = task.jobs.folder, task.dataset.video, task.progress
+    taken = {n for frame in task.dataset.manifest.frames if (n := frame.video_frame) is not None}
     faces = suggest_frames(
-        dataset.video, request.count, taken, lambda share, _: progress(0.8 * share, "tracking")
+        video, request.count, taken, lambda share, _: progress(0.8 * share, "tracking")
     )
-    pictures = _pictures(dataset.video, faces, progress)
-    manifest = folder.datasets.add_guesses(request.dataset, dataset.video.name, pictures)
+    with folder.disk.scratch() as staged:
+        new = stage(staged, _pictures(video, faces, progress))
+        with task.storing() as job:
+            manifest = folder.datasets.add_guesses(request.dataset, video, staged, new, job.seen)
     return {"frames": [frame.id for frame in manifest.frames if frame.video_frame in faces]}
 
 
@@ -45,42 +91,51 @@ def _pictures(
             yield annotation, cv2.imencode(".png", frame.image)[1].tobytes()
 
 
-def track(
-    folder: DataFolder, dataset: Dataset, request: Track, results: Path, progress: Progress
-) -> Report:
-    model = folder.models.load(request.model)
+def track(task: Task, request: TrackRequest) -> Report:
+    model = task.jobs.folder.models.load(request.model)
     settings = TrackSettings(model, request.max_faces, request.smoothing, request.focal_px)
-    with folder.disk.scratch() as scratch:
+    with task.jobs.folder.disk.scratch() as scratch:
         files = [scratch / "results.jsonl", scratch / "results.csv"]
         try:
-            counts = track_file(dataset.video, files, settings, progress)
+            counts = track_file(task.dataset.video, files, settings, task.progress)
         except InputError:  # a video that is cut short fails the job, but keeps its results so far
-            _keep(filter(Path.exists, files), results)
+            with task.storing():
+                task.keep(filter(Path.exists, files))
             raise
-        _keep(files, results)
+        with task.storing():
+            task.keep(files)
     return {"frames": counts.frames, "frames_with_face": counts.frames_with_face}
 
 
-def _keep(files: Iterable[Path], results: Path) -> None:
-    results.mkdir(exist_ok=True)
-    flush(results.parent)
-    for file in files:
-        publish(file, results / file.name)
-
-
 def train(
-    folder: DataFolder,
-    dataset: Dataset,
-    request: Train | Optimise,
-    progress: Progress,
-    search: Report | None = None,
+    task: Task, request: TrainRequest | OptimiseRequest, search: Report | None = None
 ) -> Report:
     """`search` is the report of a finished search, whose best genes are used."""
     from facewire.training import recipes  # an idle worker need not hold XGBoost in memory
 
+    dataset, genome = task.dataset, search["best_genome"] if search else None
     video = dataset.video if dataset.manifest.video else None
-    genome = search["best_genome"] if search else None
-    model = recipes.train(dataset.labels(), request.recipe, video, request.seed, genome, progress)
-    progress(1, "saving the model")  # the last chance to be cancelled
-    folder.models.save(request.model, model)
+    model = recipes.train(
+        dataset.labels(), request.recipe, video, request.seed, genome, task.progress
+    )
+    task.progress(1, "saving the model")
+    _save(task, request.model, model_bytes(model))
     return {**model.card["report"], **(search or {})}
+
+
+def _save(task: Task, name: str, data: bytes) -> None:
+    """Over the model that was there when the job was accepted, or that an earlier job saved."""
+    models = task.jobs.folder.models
+    with task.storing(model_id(data)) as job:
+        try:
+            present = models.to_replace(name)
+            if job.seen and present not in (None, *job.seen):
+                earlier = (one for one in task.jobs.newest() if one.created_at <= job.created_at)
+                if present not in (one.model_id for one in earlier if one.saves(name)):
+                    raise ChangedError(f"the model {name!r} was replaced while this job ran")
+            models.save(name, data, Expectation.exactly(present))
+        except (ChangedError, ConflictError) as error:
+            with task.jobs.folder.disk.scratch() as scratch:
+                (scratch / "results.fwm").write_bytes(data)
+                task.keep(scratch.iterdir())
+            raise InputError(f"{error}, so the job's model is kept as its results.fwm") from None

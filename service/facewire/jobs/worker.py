@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
-from facewire.jobs.client import VERSION, Jobs
+from facewire.jobs.client import UNFINISHED, VERSION, Jobs
 from facewire.jobs.requests import QUEUES
 from facewire.jobs.workflows import Workflows
 
@@ -22,15 +22,18 @@ log = logging.getLogger(__name__)
 def work(jobs: Jobs) -> NoReturn:
     disk = jobs.folder.disk
     jobs.folder.datasets.sweep()
+    jobs.folder.models.sweep()
     # The lock on this folder is the worker's sign of life; the system drops it when it dies.
     with disk.scratch() as home:
         workflows = _launch(jobs, worker_id=home.name)
         log.info("worker started")
         suspects: set[str] = set()
         while True:
+            jobs.database.check_adopted()  # a server may have taken the folder to another
             try:
                 disk.keep_reserve()
                 disk.sweep()
+                _fail_other_versions(jobs)
                 _recover_from_dead_workers(jobs)
                 suspects = _recover_dropped(jobs, workflows, suspects)
                 jobs.sweep()
@@ -41,11 +44,11 @@ def work(jobs: Jobs) -> NoReturn:
 
 def _launch(jobs: Jobs, worker_id: str) -> Workflows:
     logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it logs in its own format
-    with jobs.database():  # makes the tables, or says in one line why it cannot
+    with jobs.database.connected():  # makes the tables, or says in one line why it cannot
         DBOS(
             config={
                 "name": "facewire",
-                "system_database_url": jobs.database_url,
+                "system_database_url": jobs.database.url,
                 "application_version": VERSION,
                 "executor_id": worker_id,
                 "serializer": DBOSPortableJSONSerializer(),
@@ -59,8 +62,24 @@ def _launch(jobs: Jobs, worker_id: str) -> Workflows:
     return workflows
 
 
+def _fail_other_versions(jobs: Jobs) -> None:
+    """Or they would wait for ever. One that a live worker is running is left to it."""
+    with jobs.database.connected() as database:
+        for row in database.list_workflows(name="job", status=UNFINISHED):
+            is_running = row.status == "PENDING" and jobs.folder.disk.is_in_use(
+                str(row.executor_id)
+            )
+            if row.app_version != VERSION and not is_running:
+                cause = (
+                    f"another release of facewire started it (job version {row.app_version}, "
+                    f"not {VERSION}); start it again"
+                )
+                database.update_workflow_attributes(row.workflow_id, {"error": cause}, merge=True)
+                database.cancel_workflow(row.workflow_id, cancel_children=True)
+
+
 def _recover_from_dead_workers(jobs: Jobs) -> None:
-    with jobs.database() as database:
+    with jobs.database.connected() as database:
         workers = {str(row.executor_id) for row in database.list_workflows(status="PENDING")}
         if dead := [worker for worker in workers if not jobs.folder.disk.is_in_use(worker)]:
             log.warning("taking back the jobs of dead workers", extra={"workers": dead})
@@ -72,7 +91,7 @@ def _recover_dropped(jobs: Jobs, workflows: Workflows, suspects: set[str]) -> se
 
     One that is just starting or ending looks the same, so it must be a suspect twice in a row.
     """
-    with jobs.database() as database:
+    with jobs.database.connected() as database:
         rows = database.list_workflows(status="PENDING", executor_id=DBOS.executor_id)
         idle = {row.workflow_id: row for row in rows if row.workflow_id not in workflows.running}
         for workflow_id in suspects & set(idle):

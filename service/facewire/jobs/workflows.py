@@ -11,8 +11,15 @@ from dbos import error as dbos_errors
 from facewire.errors import InputError, UnavailableError
 from facewire.jobs import tasks
 from facewire.jobs.client import Jobs
-from facewire.jobs.requests import REQUEST, Optimise, Report, Suggest, Track, Train
-from facewire.store.datasets import read_dataset
+from facewire.jobs.requests import (
+    REQUEST,
+    OptimiseRequest,
+    Report,
+    SuggestRequest,
+    TrackRequest,
+    TrainRequest,
+)
+from facewire.store.dataset import read_dataset
 from facewire.training.genes import Genome
 from facewire.training.search.genetic import search
 from facewire.types import Progress
@@ -24,7 +31,7 @@ _SEARCH_SHARE = 0.9  # of the progress bar; training with the best genes has the
 Fields = dict[str, Any]  # a request, as DBOS stores it
 
 
-class Trial(TypedDict):
+class Outcome(TypedDict):
     cost: float
     span_s: list[float]  # when it started and ended, since 1970
 
@@ -44,24 +51,25 @@ class Workflows(DBOSConfiguredInstance):
     def job(self, fields: Fields) -> Report:
         with self._noted() as job_id:
             request = REQUEST.validate_python(fields)
-            found = self._search(job_id, request) if isinstance(request, Optimise) else None
+            found = self._search(job_id, request) if isinstance(request, OptimiseRequest) else None
             return self._work(job_id, fields, found)
 
     @DBOS.step()
     def _work(self, job_id: str, fields: Fields, found: Report | None) -> Report:
-        folder, progress = self._jobs.folder, self._progress(job_id, _SEARCH_SHARE if found else 0)
+        progress = self._progress(job_id, _SEARCH_SHARE if found else 0)
         with _in_plain_words():
-            dataset = read_dataset(self._jobs.inputs / job_id)
+            task = tasks.Task(
+                self._jobs, job_id, read_dataset(self._jobs.inputs / job_id), progress
+            )
             match request := REQUEST.validate_python(fields):
-                case Suggest():
-                    return tasks.suggest(folder, dataset, request, progress)
-                case Track():
-                    results = self._jobs.results / job_id
-                    return tasks.track(folder, dataset, request, results, progress)
-                case Train() | Optimise():
-                    return tasks.train(folder, dataset, request, progress, found)
+                case SuggestRequest():
+                    return tasks.suggest(task, request)
+                case TrackRequest():
+                    return tasks.track(task, request)
+                case TrainRequest() | OptimiseRequest():
+                    return tasks.train(task, request, found)
 
-    def _search(self, job_id: str, request: Optimise) -> Report:
+    def _search(self, job_id: str, request: OptimiseRequest) -> Report:
         """After a crash this runs again from the top, on the trials that were recorded."""
         spans_s: list[list[float]] = []
         generations: list[Report] = []
@@ -76,7 +84,7 @@ class Workflows(DBOSConfiguredInstance):
             with SetEnqueueOptions(priority=1):  # after jobs that only train
                 handles = [
                     DBOS.enqueue_workflow(
-                        Train.queue, self.candidate, job_id, request.model_dump(), genome
+                        TrainRequest.queue, self.candidate, job_id, request.model_dump(), genome
                     )
                     for genome in genomes
                 ]
@@ -110,15 +118,15 @@ class Workflows(DBOSConfiguredInstance):
         )
 
     @DBOS.workflow(name="candidate", max_recovery_attempts=MAX_RESTARTS)
-    def candidate(self, job_id: str, fields: Fields, genome: Genome) -> Trial:
+    def candidate(self, job_id: str, fields: Fields, genome: Genome) -> Outcome:
         with self._noted():
             return self._try(job_id, fields, genome)
 
     @DBOS.step()
-    def _try(self, job_id: str, fields: Fields, genome: Genome) -> Trial:
+    def _try(self, job_id: str, fields: Fields, genome: Genome) -> Outcome:
         from facewire.training.search.cost import candidate_cost
 
-        request, started_s = Optimise.model_validate(fields), time.time()
+        request, started_s = OptimiseRequest.model_validate(fields), time.time()
         with _in_plain_words():
             dataset = read_dataset(self._jobs.inputs / job_id)
             progress = self._progress(str(DBOS.workflow_id))
@@ -145,7 +153,7 @@ class Workflows(DBOSConfiguredInstance):
             if share >= 1 or time.monotonic() >= due_s:
                 due_s = time.monotonic() + _REPORT_EVERY_S
                 # The work goes on while the database is down.
-                with suppress(UnavailableError), self._jobs.database() as database:
+                with suppress(UnavailableError), self._jobs.database.connected() as database:
                     if not database.list_workflows(workflow_ids=[workflow_id], status="PENDING"):
                         raise JobError("cancelled")
                     fields = {"progress": start + (1 - start) * float(share), "step": step}

@@ -4,80 +4,58 @@ Files go in first and the manifest is replaced last, so a crash leaves the old d
 """
 
 import hashlib
-import shutil
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from urllib.parse import unquote
 from uuid import uuid4
 
-from pydantic import ValidationError
-
-from facewire.errors import InputError, NotFoundError
-from facewire.formats.label_sets import labelled_frame, read_bundle, write_zip
+from facewire.errors import ChangedError, ConflictError, InputError, NotFoundError
+from facewire.formats.label_sets import read_bundle
 from facewire.formats.label_sets.bundle import open_zip
-from facewire.formats.label_sets.frames import Labels
-from facewire.formats.label_sets.label_file import Annotation, LabelFile
-from facewire.formats.media.picture import decode_picture
+from facewire.formats.label_sets.label_file import Annotation
 from facewire.formats.media.video import read_frames
 from facewire.shapes.scheme import IBUG68
-from facewire.store.disk import Disk, file_name, flush, link, publish
-from facewire.store.manifest import Manifest
+from facewire.store.dataset import (
+    Dataset,
+    UnreadableError,
+    read_dataset,
+    read_summary,
+    write_manifest,
+)
+from facewire.store.disk import Disk
+from facewire.store.expectation import ANYTHING, Expectation
+from facewire.store.files import (
+    discard,
+    discard_drafts,
+    draft_beside,
+    flush,
+    link,
+    publish,
+    remove,
+)
+from facewire.store.manifest import FrameEdit, Manifest, Summary
+from facewire.store.names import exists_as_spelled, file_name, names_in, refuse_namesake
 
-_MANIFEST = "dataset.json"
+_OWN_FILE = re.compile(r"[0-9a-f]{32}(\.[^.]*)?|video-[0-9a-f]{16}")
 
-
-@dataclass(frozen=True)
-class Dataset:
-    """A dataset as it was when it was read."""
-
-    folder: Path
-    manifest: Manifest
-
-    @property
-    def video(self) -> Path:
-        if self.manifest.video is None:
-            raise NotFoundError("the dataset has no video; upload one first")
-        return self.folder / self.manifest.video
-
-    def labels(self) -> Labels:
-        scheme, frames = self.manifest.scheme, []
-        for frame in self.manifest.labelled:
-            image = decode_picture((self.folder / frame.file).read_bytes())
-            frames.append(labelled_frame(scheme, frame.annotation(scheme.names), image))
-        return Labels(scheme, tuple(frames))
-
-    def export(self, format_name: str, path: Path) -> None:
-        scheme, frames = self.manifest.scheme, self.manifest.labelled
-        labels = LabelFile(scheme, [frame.annotation(scheme.names) for frame in frames])
-        write_zip(path, format_name, labels, [self.folder / frame.file for frame in frames])
-
-
-def read_dataset(folder: Path) -> Dataset:
-    name = unquote(folder.name)
-    try:
-        return Dataset(folder, _parse((folder / _MANIFEST).read_bytes()))
-    except FileNotFoundError:
-        raise NotFoundError(f"there is no dataset named {name!r}") from None
-    except ValidationError:
-        raise InputError(f"the dataset {name!r} is damaged, or is from a newer facewire") from None
-
-
-@lru_cache(maxsize=4)  # an editor fetches every picture, and each fetch needs the manifest
-def _parse(data: bytes) -> Manifest:
-    return Manifest.model_validate_json(data)
+Edit = Callable[[Manifest], Manifest]
+Pictures = Iterable[tuple[Annotation, bytes]]
 
 
 class DatasetStore:
     def __init__(self, disk: Disk) -> None:
         self._disk, self._top = disk, disk.folder("datasets")
 
-    def read_all(self) -> Iterator[tuple[str, Manifest]]:
-        for name in sorted(unquote(folder.name) for folder in self._top.iterdir()):
-            with suppress(InputError):  # one that is damaged or just deleted must not hide the rest
-                yield name, self.read(name).manifest
+    def summaries(self) -> Iterator[Summary]:
+        for name in names_in(self._top):
+            try:
+                if self.folder(name).is_dir():
+                    yield read_summary(self.folder(name))
+            except UnreadableError as error:
+                yield Summary(name=name, unreadable=str(error))
+            except InputError:  # just deleted, or not a name that a dataset can have
+                pass
 
     def read(self, name: str) -> Dataset:
         return read_dataset(self.folder(name))
@@ -85,107 +63,176 @@ class DatasetStore:
     def folder(self, name: str) -> Path:
         return self._top / file_name(name, "dataset")
 
+    def to_replace(self, name: str, expect: Expectation = ANYTHING) -> Manifest | None:
+        """What a write would replace. Raises if there may be no such write."""
+        try:
+            manifest: Manifest | None = self.read(name).manifest
+        except NotFoundError:
+            manifest = None
+        except UnreadableError as error:
+            raise ConflictError(f"{error}; it is left as it is") from None
+        expect.check(f"the dataset {name!r}", manifest.etag if manifest else None)
+        return manifest
+
+    def check_room(self, name: str, expect: Expectation = ANYTHING) -> Manifest | None:
+        refuse_namesake(self.folder(name), name)
+        return self.to_replace(name, expect)
+
     @contextmanager
-    def held(self, name: str) -> Iterator[Dataset]:
+    def held(self, name: str, expect: Expectation = ANYTHING) -> Iterator[Dataset]:
         """The dataset, with no change to its files until the block ends; keep that short."""
         with self._disk.lock("datasets"):
-            yield self.read(name)
+            manifest = self.to_replace(name, expect)
+            yield Dataset(self.folder(name), manifest) if manifest else self.read(name)
 
-    def snapshot(self, name: str, folder: Path) -> Dataset:
-        """Fill `folder` with a copy that later edits leave alone; links make it nearly free."""
-        with self.held(name) as dataset:
-            for file in (_MANIFEST, *dataset.manifest.files):
-                link(dataset.folder / file, folder / file)
-        flush(folder)
-        return Dataset(folder, dataset.manifest)
-
-    def upload(self, name: str, archive: Path) -> Manifest:
-        self.folder(name)  # refuses a bad name before the slow part
+    def upload(
+        self, name: str, archive: Path, expect: Expectation = ANYTHING, keep_video: bool = True
+    ) -> Manifest:
+        self.check_room(name, expect)  # before the slow part
         with self._disk.scratch() as staged, open_zip(archive) as bundle:
             scheme, pictures = read_bundle(bundle)
-            new = _stage(staged, ((picture.annotation, picture.data) for picture in pictures))
+            new = stage(staged, ((picture.annotation, picture.data) for picture in pictures))
             manifest = Manifest.empty(scheme).adding(new)
             with self._disk.lock("datasets"):
-                with suppress(InputError):
-                    if not (old := self.read(name).manifest).frames:  # its video awaits labels
-                        manifest = manifest.with_video(old.video)
-                return self._commit(name, manifest, staged.iterdir())
+                if (old := self.check_room(name, expect)) and keep_video:
+                    manifest = manifest.keeping_video_of(old)
+                return self.commit(name, manifest, staged.iterdir())
 
-    def set_video(self, name: str, video: Path) -> Manifest:
+    def set_video(self, name: str, video: Path, expect: Expectation = ANYTHING) -> Manifest:
         """Takes the file away from where it is, which must be scratch space."""
-        next(read_frames(video))  # raises for a file that is no video
-        with video.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        video = video.rename(video.with_name(f"video-{digest[:16]}"))
-        flush(video)  # the slow part, done before the lock is taken
+        video = stage_video(video)
         with self._disk.lock("datasets"):
-            try:
-                manifest = self.read(name).manifest
-            except NotFoundError:
-                manifest = Manifest.empty(IBUG68)
-            return self._commit(name, manifest.with_video(video.name), [video])
+            manifest = self.check_room(name, expect) or Manifest.empty(IBUG68)
+            return self.commit(name, manifest.with_video(video.name), [video])
 
     def add_guesses(
-        self, name: str, video: str, pictures: Iterable[tuple[Annotation, bytes]]
+        self,
+        name: str,
+        video: Path,
+        staged: Path,
+        new: dict[str, Annotation],
+        over: Iterable[str | None],
     ) -> Manifest:
-        """Add frames of `video` with a model's points; one that is already there stays as it is."""
-        with self._disk.scratch() as staged:
-            new = _stage(staged, pictures)
-            with self.held(name) as dataset:
-                if dataset.manifest.video != video:
-                    raise InputError("the dataset's video changed while frames were being chosen")
-                there = {frame.name for frame in dataset.manifest.frames}
-                new = {file: one for file, one in new.items() if one.picture not in there}
-                return self._commit(name, dataset.manifest.adding(new, video), staged.iterdir())
+        """Add frames of `video`, which may take the place of a video in `over`, in one change.
 
-    def change(self, name: str, edit: Callable[[Manifest], Manifest]) -> Manifest:
+        A frame that is already there stays as it is.
+        """
         with self.held(name) as dataset:
-            return self._commit(name, edit(dataset.manifest))
+            if dataset.manifest.video not in (video.name, *over):
+                raise ChangedError("the dataset's video changed while frames were being chosen")
+            if dataset.manifest.video != video.name:
+                link(video, staged / video.name)
+            manifest = dataset.manifest.with_video(video.name)
+            there = {frame.name for frame in manifest.frames}
+            new = {file: one for file, one in new.items() if one.picture not in there}
+            return self.commit(name, manifest.adding(new, video.name), staged.iterdir())
 
-    def delete(self, name: str) -> None:
+    def change(self, name: str, edit: Edit, expect: Expectation = ANYTHING) -> Manifest:
+        with self.held(name, expect) as dataset:
+            return self.commit(name, edit(dataset.manifest))
+
+    def edit_frame(
+        self, name: str, frame_id: int, edit: FrameEdit, expect: Expectation = ANYTHING
+    ) -> Manifest:
+        with self._holding_frame(name, frame_id, expect) as old:
+            new = old.editing(frame_id, edit)
+            if new is old:  # so an edit whose answer was lost can be sent again
+                return old
+            old.check_frame(frame_id, expect)
+            return self.commit(name, new)
+
+    def delete_frame(self, name: str, frame_id: int, expect: Expectation = ANYTHING) -> None:
+        with self._holding_frame(name, frame_id, expect) as old:
+            old.check_frame(frame_id, expect)
+            self._disk.deleting(lambda: self.commit(name, old.without(frame_id)))
+
+    def delete_video(self, name: str, expect: Expectation = ANYTHING) -> None:
+        with self.held(name, expect) as dataset:
+            self._disk.deleting(lambda: self.commit(name, dataset.manifest.with_video(None)))
+
+    def delete(self, name: str, expect: Expectation = ANYTHING, force: bool = False) -> None:
+        """Only `force` removes a folder that cannot be read as a dataset."""
         with self._disk.lock("datasets"):
-            if not self.folder(name).exists():
+            try:
+                self.to_replace(name, expect)
+            except ConflictError as error:
+                if not force:
+                    raise ConflictError(f"{error}, unless you add force=true") from None
+            if not exists_as_spelled(self.folder(name)):
                 raise NotFoundError(f"there is no dataset named {name!r}")
-            self._disk.remove(self.folder(name))
+            remove(self.folder(name))
 
     def sweep(self) -> None:
         """Remove the files that a crash left unlisted."""
-        for folder in self._top.iterdir():
-            with self._disk.lock("datasets"):
-                _prune(folder)
+        with self._disk.lock("datasets"):
+            discard_drafts(self._top)
+        for name in names_in(self._top):
+            with self._disk.lock("datasets"), suppress(InputError):
+                _prune(self.folder(name))
 
-    def _commit(self, name: str, manifest: Manifest, files: Iterable[Path] = ()) -> Manifest:
+    def commit(self, name: str, manifest: Manifest, files: Iterable[Path] = ()) -> Manifest:
+        """Only while the dataset is held."""
         folder = self.folder(name)
-        try:
-            if not folder.exists():
-                folder.mkdir()
-                flush(self._top)
-            for file in files:
-                publish(file, folder / file.name)
-            self._disk.write(folder / _MANIFEST, manifest.model_dump_json().encode())
-        finally:
-            _prune(folder)
+        if folder.exists():
+            try:
+                self._fill(folder, manifest, files)
+            finally:
+                _prune(folder)
+        else:  # a dataset's folder is never without its manifest
+            with draft_beside(folder) as draft:
+                draft.mkdir()
+                self._fill(draft, manifest, files)
+                publish(draft, folder)
         return manifest
 
+    def _fill(self, folder: Path, manifest: Manifest, files: Iterable[Path]) -> None:
+        for file in files:
+            publish(file, folder / file.name)
+        self._disk.keep_spare(write_manifest(folder, manifest))
 
-def _stage(folder: Path, pictures: Iterable[tuple[Annotation, bytes]]) -> dict[str, Annotation]:
+    @contextmanager
+    def _holding_frame(self, name: str, frame_id: int, expect: Expectation) -> Iterator[Manifest]:
+        with self._disk.lock("datasets"):
+            if manifest := self.to_replace(name):
+                manifest.check_frame(frame_id, expect.at_any_revision())
+            else:
+                expect.check(f"the dataset {name!r}", None)
+            yield manifest or self.read(name).manifest
+
+
+def snapshot(source: Path, manifest: Manifest, folder: Path) -> Dataset:
+    """Copy a held dataset into `folder`, out of reach of edits; links make it nearly free."""
+    for file in manifest.files:
+        if (source / file).exists():  # whatever needs a missing file will say so
+            link(source / file, folder / file)
+    write_manifest(folder, manifest)
+    return Dataset(folder, manifest)
+
+
+def stage(folder: Path, pictures: Pictures) -> dict[str, Annotation]:
+    """The slow part of adding pictures, done before the lock is taken. The keys are their files."""
     staged = {}
     for annotation, data in pictures:
         file = folder / f"{uuid4().hex}{PurePosixPath(annotation.picture).suffix.lower()}"
         file.write_bytes(data)
-        flush(file)  # the slow part, done before the lock is taken
+        flush(file)
         staged[file.name] = annotation
     return staged
 
 
+def stage_video(video: Path) -> Path:
+    """Check an upload, and name it after its contents."""
+    next(read_frames(video))
+    with video.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    video = video.rename(video.with_name(f"video-{digest[:16]}"))
+    flush(video)
+    return video
+
+
 def _prune(folder: Path) -> None:
-    try:
-        listed = {_MANIFEST, *read_dataset(folder).manifest.files}
-    except NotFoundError:
-        shutil.rmtree(folder, ignore_errors=True)
-    except (InputError, NotADirectoryError):
-        pass  # not ours to judge
-    else:
-        for file in folder.iterdir():
-            if file.name not in listed:
-                file.unlink()
+    listed = read_dataset(folder).manifest.files
+    discard_drafts(folder)
+    for file in folder.iterdir():
+        if file.name not in listed and _OWN_FILE.fullmatch(file.name):
+            discard(file)

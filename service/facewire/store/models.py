@@ -1,16 +1,24 @@
 """Models by name: the bundled ones, and users' own, one file each."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from facewire.assets import MODELS_FOLDER
-from facewire.errors import InputError, NotFoundError
-from facewire.formats.model import BUNDLED, SUFFIX, load_model, model_bytes, read_card, read_model
-from facewire.store.disk import Disk, file_name, flush
+from facewire.errors import ConflictError, InputError, NotFoundError
+from facewire.formats.model import BUNDLED, SUFFIX, load_model, read_card, read_model
+from facewire.store.disk import Disk
+from facewire.store.expectation import ANYTHING, Expectation, etag
+from facewire.store.files import discard_drafts, remove, write
+from facewire.store.names import exists_as_spelled, file_name, names_in, refuse_namesake
 from facewire.tracking.model import Model
+
+
+def model_id(data: bytes) -> str:
+    """A model never changes, so its file's hash is both its identity and its revision."""
+    return hashlib.sha256(data).hexdigest()[:32]
 
 
 class ModelStore:
@@ -18,17 +26,23 @@ class ModelStore:
         self._disk, self._folder = disk, disk.folder("models")
 
     def describe_all(self) -> list[dict[str, Any]]:
-        own = sorted(unquote(path.stem) for path in self._folder.glob(f"*{SUFFIX}"))
         models = []
-        for name in (*BUNDLED, *own):
-            with suppress(InputError):  # one that is damaged or just deleted must not hide the rest
+        for name in dict.fromkeys((*BUNDLED, *names_in(self._folder, SUFFIX))):
+            try:
                 models.append(self.describe(name))
+            except NotFoundError:  # just deleted
+                pass
+            except (InputError, OSError) as error:
+                facts = {"name": name, "bundled": False, "id": None, "etag": None, "bytes": 0}
+                models.append(facts | {"points": [], "outlines": [], "unreadable": str(error)})
         return models
 
     def describe(self, name: str) -> dict[str, Any]:
         with self._existing(name) as path:
-            facts = {"name": name, "bundled": name in BUNDLED, "bytes": path.stat().st_size}
-            return read_card(path) | facts
+            card, data = read_card(path), path.read_bytes()
+        identity = model_id(data)
+        facts = {"name": name, "bundled": name in BUNDLED, "bytes": len(data)}
+        return card | facts | {"id": identity, "etag": etag(identity)}
 
     def load(self, name: str) -> Model:
         with self._existing(name) as path:
@@ -38,29 +52,59 @@ class ModelStore:
         with self._existing(name) as path:
             return path.read_bytes()
 
-    def save(self, name: str, model: Model) -> None:
-        self._disk.write(self.own_path(name), model_bytes(model))
+    def to_replace(self, name: str, expect: Expectation = ANYTHING) -> str | None:
+        """The id of the model that a write would replace. Raises if there may be no such write."""
+        self._own_path(name)
+        try:
+            present: str | None = self.describe(name)["id"]
+        except NotFoundError:
+            present = None
+        except InputError as error:
+            raise ConflictError(
+                f"the model {name!r} cannot be read ({error}); it is left as it is"
+            ) from None
+        expect.check(f"the model {name!r}", present and etag(present))
+        return present
 
-    def upload(self, name: str, data: bytes) -> None:
-        path = self.own_path(name)
+    def check_room(self, name: str, expect: Expectation = ANYTHING) -> str | None:
+        refuse_namesake(self._own_path(name), name)
+        return self.to_replace(name, expect)
+
+    def save(self, name: str, data: bytes, expect: Expectation = ANYTHING) -> None:
+        with self._disk.lock("models"):
+            self.check_room(name, expect)
+            write(self._own_path(name), data)
+
+    def upload(self, name: str, data: bytes, expect: Expectation = ANYTHING) -> None:
+        self.check_room(name, expect)  # before the slow part
         read_model(data)
-        self._disk.write(path, data)
+        self.save(name, data, expect)
 
-    def delete(self, name: str) -> None:
-        with self._existing(name):
-            self.own_path(name).unlink()
-        flush(self._folder)
+    def delete(self, name: str, expect: Expectation = ANYTHING, force: bool = False) -> None:
+        """Only `force` removes a file that cannot be read as a model."""
+        with self._disk.lock("models"):
+            try:
+                self.to_replace(name, expect)
+            except ConflictError as error:
+                if not force:
+                    raise ConflictError(f"{error}, unless you add force=true") from None
+            with self._existing(name) as path:
+                remove(path)
 
-    def own_path(self, name: str) -> Path:
+    def sweep(self) -> None:
+        with self._disk.lock("models"):
+            discard_drafts(self._folder)
+
+    def _own_path(self, name: str) -> Path:
         if name in BUNDLED:
             raise InputError(f"{name!r} is a bundled model, which cannot be replaced or deleted")
         return self._folder / f"{file_name(name, 'model')}{SUFFIX}"
 
     @contextmanager
     def _existing(self, name: str) -> Iterator[Path]:
-        path = MODELS_FOLDER / f"{name}{SUFFIX}" if name in BUNDLED else self.own_path(name)
-        try:
-            path.stat()
-            yield path
-        except FileNotFoundError:
-            raise NotFoundError(f"there is no model named {name!r}") from None
+        path = MODELS_FOLDER / f"{name}{SUFFIX}" if name in BUNDLED else self._own_path(name)
+        with suppress(FileNotFoundError):
+            if exists_as_spelled(path):
+                yield path
+                return
+        raise NotFoundError(f"there is no model named {name!r}")

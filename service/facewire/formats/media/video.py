@@ -63,3 +63,13 @@ def _stated_wmv_bytes(file: BinaryIO) -> int:
     file.seek(0)
     properties = file.read(2**16).partition(_WMV_PROPERTIES)[2]
     return int.from_bytes(properties[24:32], "little")
+
+
+def usual_suffix(path: Path) -> str:
+    """How the name of a video like this one ends."""
+    with path.open("rb") as file, open_video(file) as container:
+        name, codec = Video(container).format, container.streams.video[0].codec.canonical_name
+    if name == "matroska":
+        return ".webm" if codec in ("vp8", "vp9", "av1") else ".mkv"
+    odd = {"mov": "mp4", "asf": "wmv", "mpegts": "ts", "ogg": "ogv", "yuv4mpegpipe": "y4m"}
+    return f".{odd.get(name, name)}"

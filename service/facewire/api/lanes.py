@@ -1,0 +1,41 @@
+"""Where a stream's next frame is tracked, so that a costly stream delays only its own kind."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from facewire.api.messages import SentFrame
+
+_INLINE_S = 0.005  # every other stream waits for work on the event loop
+_ORDINARY_S = 0.1
+_ORDINARY_SEARCH_PIXELS = 1920 * 1080
+_FADE = 0.5  # of a cost at each frame, so that one cheap frame does not hide a costly habit
+
+_ordinary = ThreadPoolExecutor(2, "frames")
+_costly = ThreadPoolExecutor(1, "costly-frames")
+
+T = TypeVar("T")
+
+
+class Lanes:
+    """One stream's choice of lane, from the frame's size and the CPU time of those before it."""
+
+    def __init__(self) -> None:
+        self._cost_s = 0.0
+
+    async def run(self, work: Callable[[], T], frame: SentFrame, is_following: bool) -> T:
+        # Following a face costs little more than handing it to a thread, so that is done here.
+        if is_following and frame.is_light and self._cost_s < _INLINE_S:
+            return self._timed(work)
+        is_large_search = not is_following and frame.pixels > _ORDINARY_SEARCH_PIXELS
+        lane = _costly if is_large_search or self._cost_s > _ORDINARY_S else _ordinary
+        return await asyncio.wrap_future(lane.submit(self._timed, work))
+
+    def _timed(self, work: Callable[[], T]) -> T:
+        start_s = time.thread_time()
+        try:
+            return work()
+        finally:
+            self._cost_s = max(time.thread_time() - start_s, _FADE * self._cost_s)
