@@ -10,7 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facewire.errors import InputError, TooLargeError
-from facewire.formats.label_sets import FORMATS, MAX_FRAMES, bundle, read_labels, write_zip
+from facewire.formats.label_sets import (
+    FORMATS,
+    MAX_FRAMES,
+    bundle,
+    read_labels,
+    video_frame_of,
+    write_zip,
+)
 from facewire.formats.label_sets.label_file import Annotation, LabelFile, Mark
 from facewire.shapes.scheme import IBUG68, PointScheme
 from tests.labelling import noise_labels, png, pts, zipped
@@ -37,8 +44,53 @@ def coco(keypoints=(30.5, 40, 2, 60, 40, 1, 0, 0, 0), names="abc", faces=1, **im
     return json.dumps(document).encode()
 
 
-SAMPLES = {"a.pts": PTS, "imglab.xml": IMGLAB, "cvat.xml": CVAT, "coco.json": coco()}
+def labelme(picture="a.png", **points):
+    shapes = [{"label": "box", "points": [[1, 1], [9, 9]], "shape_type": "rectangle"}]
+    shapes += [
+        {"label": name, "points": [at], "shape_type": "point"} for name, at in points.items()
+    ]
+    return json.dumps({"shapes": shapes, "imagePath": picture, "imageWidth": 100}).encode()
+
+
+def label_studio(flat):
+    size = {"original_width": 100, "original_height": 120}
+    values = [
+        {"x": 30.5, "y": 50, "keypointlabels": ["a"]},
+        {"x": 60, "y": 25, "keypointlabels": ["b"]},
+    ]
+    fields = {"note": "a.txt", "img": "/data/upload/3/0a1b2c3d-a.png"}
+    if flat:
+        return json.dumps([fields | {"kp": [size | value for value in values]}]).encode()
+    answer = {"result": [size | {"value": value} for value in values]}
+    answers = [answer, answer | {"was_cancelled": True}]
+    return json.dumps([{"data": fields, "annotations": answers}]).encode()
+
+
+DEEPLABCUT = b"""scorer,,,ann,ann,ann,ann,ann,ann
+bodyparts,,,c,c,a,a,b,b
+coords,,,x,y,x,y,x,y
+labeled-data,talk,a.png,30.5,40.0,60,40,,
+labeled-data,talk,unlabelled.png,,,,,,
+"""
+SAMPLES = {
+    "a.pts": PTS,
+    "imglab.xml": IMGLAB,
+    "cvat.xml": CVAT,
+    "coco.json": coco(),
+    "zeros and ones.json": coco((30.5, 40, 1, 60, 40, 1, 0, 0, 0)),
+    "labelme.json": labelme(b=(60, 40), a=(30.5, 40)),
+    "studio.json": label_studio(flat=False),
+    "studio-min.json": label_studio(flat=True),
+    "CollectedData.csv": DEEPLABCUT,
+    "spreadsheet.csv": DEEPLABCUT.replace(b",", b";").replace(b"30.5", b"30,5"),
+}
 MEANINGS = {
+    "zeros and ones.json": (("a", "b", "c"), [[30.5, 40], [60, 40], [NAN, NAN]], [0, 0, 0]),
+    "labelme.json": (("a", "b"), [[30.5, 40], [60, 40]], [0, 0]),
+    "studio.json": (("a", "b"), [[30.5, 60], [60, 30]], [0, 0]),
+    "studio-min.json": (("a", "b"), [[30.5, 60], [60, 30]], [0, 0]),
+    "CollectedData.csv": (("c", "a", "b"), [[30.5, 40], [60, 40], [NAN, NAN]], [0, 0, 0]),
+    "spreadsheet.csv": (("c", "a", "b"), [[30.5, 40], [60, 40], [NAN, NAN]], [0, 0, 0]),
     "a.pts": (("0", "1", "2"), [[30.5, 40], [60, 40], [NAN, NAN]], [0, 0, 0]),
     "imglab.xml": (("2", "10"), [[30, 40], [60, 40]], [0, 0]),
     "cvat.xml": (("a", "b", "c"), [[30.5, 40], [60, 40], [NAN, NAN]], [0, 1, 0]),
@@ -108,12 +160,87 @@ def test_68_unnamed_points_are_the_ibug_points(read):
         np.testing.assert_array_equal(labels.frames[0].points_px, places)
 
 
+@pytest.mark.parametrize("format_name", FORMATS)
+def test_a_point_that_is_placed_nowhere_survives_an_export(tmp_path, format_name):
+    marks = {name: Mark(3 + place, 9) for place, name in enumerate(IBUG68.names) if place != 5}
+    (tmp_path / "picture").write_bytes(png())
+    labels = LabelFile(IBUG68, [Annotation("a.png", marks)])
+    write_zip(tmp_path / "out.zip", format_name, labels, [tmp_path / "picture"])
+    back = read_labels(tmp_path / "out.zip")
+    assert back.scheme == IBUG68
+    np.testing.assert_array_equal(back.frames[0].points_px[4:7, 0], [7, NAN, 9])
+
+
+def test_coco_wholebody_gives_the_face_and_not_the_body(read):
+    document = json.loads(coco([5, 5, 2] * 17, map(str, range(17)), faces=2))
+    face = [value for n in range(68) for value in (10 + n, 20, 1.0)]
+    document["annotations"][0] |= {"face_kpts": face, "face_valid": True}
+    document["annotations"][1] |= {"face_kpts": [0] * 204, "face_valid": False}
+    labels = read({"a.json": json.dumps(document), "a.png": png()})
+    assert labels.scheme == IBUG68 and not labels.frames[0].hidden.any()
+    assert labels.frames[0].points_px[67].tolist() == [77, 20]
+
+
+def test_labelme_files_may_each_leave_points_out(read):
+    files = {"a.json": labelme(tip=(5, 6)), "b.json": labelme("renamed.png", chin=(7, 8))}
+    labels = read(files | {"a.png": png(), "b.jpg": png(), "c.json": labelme("c.png")})
+    assert labels.scheme.names == ("chin", "tip")
+    points_px = [frame.points_px for frame in labels.frames]
+    np.testing.assert_array_equal(points_px, [[[NAN, NAN], [5, 6]], [[7, 8], [NAN, NAN]]])
+
+
+def test_subsets_keep_their_own_pictures_in_a_long_export(read):
+    image = "<image name='frame_000000' subset='{}'><points label='a' points='{},5'/></image>"
+    cvat = f"<annotations>{image.format('Train', 7)}{image.format('Test', 8)}</annotations>"
+    cocos = {
+        f"annotations/person_keypoints_{subset}.json": coco(
+            (x, 5, 2), "a", file_name="frame_000000.PNG"
+        ).replace(b"[[1, 2]]", b"[]")
+        for subset, x in (("Train", 7), ("Test", 8))
+    }
+    pictures = {f"images/Train/frame_{n:06}.PNG": b"" for n in range(10_500)}
+    pictures |= {f"images/{subset}/frame_000000.PNG": png() for subset in ("Train", "Test")}
+    for files in ({"annotations.xml": cvat}, cocos):
+        frames = read(files | pictures).frames
+        assert [(frame.name[:4], frame.points_px[0, 0]) for frame in frames] == [
+            ("Test", 8),
+            ("Trai", 7),
+        ]
+
+
+@pytest.mark.parametrize(
+    ("name", "number"),
+    [
+        ("frame00042.png", 42),
+        ("video/frame_000042.PNG", 42),
+        ("frame00042_png.rf.9f86d081884c7d659a2feaa0c55ad015.jpg", 42),
+        ("0a1b2c3d-frame00042.png", 42),
+        ("img042.png", 42),
+        ("000043.png", 42),
+        ("IMG_0042.jpg", None),
+        ("42.jpg", None),
+    ],
+)
+def test_the_frame_that_a_name_suggests(name, number):
+    assert video_frame_of(name) == number
+
+
+@pytest.mark.parametrize("name", ["Screenshot 9.41.00\u202fAM", "顔\u3000一", "👩\u200d🔬"])
+def test_ordinary_names_are_printable(read, name):
+    assert read({f"{name}.pts": PTS, f"{name}.png": png()}).frames[0].name == f"{name}.png"
+
+
 def test_a_zip_as_people_make_it(read):
     labels = read(
         {
             "My labels/": b"",
             "My labels/.DS_Store": b"\0",
             "My labels/notes.json": b"[]",
+            "My labels/settings.json": b'// by an editor\n{"annotations": true}',
+            "My labels/boxes.json": coco().replace(b'"keypoints"', b'"bbox"'),
+            "My labels/results.csv": b"frame,face_id\n1,0",
+            "My labels/unlabelled.xml": b"",
+            "My labels/unlabelled.pts": b"\r\n",
             "My labels/unlabelled.png": png(),
             "My labels\\points\\Frame00042.PTS": PTS,
             "My labels\\pictures\\frame00042.PNG": png(),
@@ -175,7 +302,7 @@ BOMB = '<!DOCTYPE d [<!ENTITY e SYSTEM "a.png">]><dataset>&e;</dataset>'
         ({"a.json": coco(id=8)}, "not listed"),
         ({"a.json": coco(file_name=None)}, "images.0.file_name"),
         ({"a.json": coco()[:-9]}, "a.json: not readable as JSON"),
-        ({"a.json": b"[" * 100_000}, "not readable as JSON"),
+        ({"a.json": b"[" * 100_000 + b'"keypoints"'}, "not readable as JSON"),
         ({"a.xml": CVAT[:-9]}, "a.xml: not readable as XML"),
         ({"a.xml": BOMB}, "not readable as XML"),
         ({"a.xml": "<annotations><track/></annotations>"}, "video format"),
@@ -209,17 +336,19 @@ def test_limits(read, monkeypatch):
     frames = {f"{n}.{end}": b"5 5" for n in range(MAX_FRAMES + 1) for end in ("png", "pts")}
     for files, cause in (
         (frames, "1,000 labelled frames"),
-        (dict.fromkeys(map(str, range(bundle.MAX_FILES + 1)), b""), "come with more than 10,000"),
-        ({f"{n:060000}": b"" for n in range(70)}, "lists more than 10,000"),
-        ({"a.pts": b"\n" * 70_000}, "64 KiB"),
+        ({f"{n:060000}": b"" for n in range(310)}, "lists more than 120,000"),
+        ({"a.pts": b"5\n" * 35_000}, "64 KiB"),
         ({"deep/" * 17 + "a.pts": PTS}, "16 deep"),
-        ({"a.json": bytes(33 * 2**20)}, "a.json: larger than the limit of 32 MiB"),
+        ({"a.json": coco() + bytes(33 * 2**20)}, "a.json: larger than the limit of 32 MiB"),
     ):
         with pytest.raises(TooLargeError, match=cause):
             read(files)
     monkeypatch.setattr(bundle, "MAX_UNPACKED_BYTES", 999)
     with pytest.raises(TooLargeError, match="unpacks"):
-        read({"a.txt": bytes(1000)})
+        read({"a.pts": PTS, "a.png": png()})
+    monkeypatch.setattr(bundle, "MAX_FILES", 9)
+    with pytest.raises(TooLargeError, match="more than 9 files"):
+        read(dict.fromkeys("0123456789", b""))
 
 
 WORDS = [b"", b"-", b"1e999", b"NaN", b"null", b"[]", b"{}", b'"', b"\\ud800", b"\\u0000", b"&#10;"]

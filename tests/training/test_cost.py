@@ -26,7 +26,7 @@ def test_the_cost_is_of_labels_that_the_candidate_has_not_seen(talk, clip):
 def test_pictures_from_elsewhere_cannot_be_searched_on(puppet, clip):
     labels = puppet.labels()
     loose = replace(labels, frames=tuple(replace(it, video_frame=None) for it in labels.frames))
-    with pytest.raises(InputError, match="named like"):
+    with pytest.raises(InputError, match="frames of the video"):
         candidate_cost(loose, clip, "personal", DEFAULTS["personal"])
 
 

@@ -153,13 +153,13 @@ def test_the_video_teaches_nothing_before_it_is_known_whose_face_to_follow(talk,
     assert 10 < len(unlabelled_faces(generic, clip, examples, quietly)) <= 18
 
 
-def test_another_video_is_refused(talk, puppet, clip):
+def test_another_video_is_refused_or_teaches_nothing(puppet, clip):
     with pytest.raises(InputError, match=r"frame00000\.png is not frame 0 of this video"):
         train(puppet.labels(), video=clip)
-    labels = labels_of(*talk[:2], (0, 50))
-    late = replace(labels.frames[0], name="frame00500.png", video_frame=500)
-    with pytest.raises(InputError, match=r"frame00500\.png is past the end .* 120 frames"):
-        train(replace(labels, frames=(*labels.frames, late)), video=clip)
+    loose = tuple(replace(it, name="a.png", video_frame=None) for it in puppet.labels().frames)
+    generic = load_model("generic")
+    examples = find_examples(generic, replace(puppet.labels(), frames=loose), quietly)
+    assert not unlabelled_faces(generic, clip, examples, quietly)
 
 
 def test_progress_rises_and_can_cancel(puppet):

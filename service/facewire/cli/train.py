@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from facewire.cli.outputs import check_outputs
-from facewire.cli.progress import progress_bar
+from facewire.cli.progress import progress_bar, tell
 from facewire.errors import InputError
 from facewire.training import Recipe, TunableRecipe
 
@@ -25,7 +25,7 @@ LabelsPath = Annotated[
 Out = Annotated[Path, Option(dir_okay=False, help="The model file to write.")]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed gives the same model.")]
 ReportPath = Annotated[Path | None, Option(dir_okay=False, help="Write the report here, as JSON.")]
-_VIDEO = Option(exists=True, dir_okay=False, help="The clip that frame00042.png is frame 42 of.")
+_VIDEO = Option(exists=True, dir_okay=False, help="The clip that the pictures are from.")
 
 
 def train(
@@ -38,12 +38,17 @@ def train(
 ) -> None:
     """Train a tracker for one person from labelled frames."""
     from facewire.formats.label_sets import read_labels
+    from facewire.formats.label_sets.placing import placed_in
 
     check_outputs((out, report), (labels, video))
     frames = read_labels(labels)
     with _saving(out, report) as save, progress_bar() as progress:
         from facewire.training import recipes  # slow to load, so after the labels have passed
 
+        if video and recipe == "personal":
+            frames = placed_in(video, frames, progress)
+            if all(frame.video_frame is None for frame in frames.frames):
+                tell(f"{video} is not used: no labelled picture is a frame of it.")
         model = recipes.train(frames, recipe, video, seed, progress=progress)
         save(model, model.card["report"])
     _print_report(out, model.card["report"])
@@ -60,6 +65,7 @@ def optimise(
 ) -> None:
     """Tune a recipe to one person by genetic search, then train with the best genes."""
     from facewire.formats.label_sets import read_labels
+    from facewire.formats.label_sets.placing import placed_in
 
     check_outputs((out, report), (labels, video))
     if not budget_s > 0:
@@ -71,7 +77,7 @@ def optimise(
         from facewire.training.search.cost import candidate_cost
         from facewire.training.search.genetic import search
 
-        spent_s = 0.0
+        frames, spent_s = placed_in(video, frames, progress), 0.0
 
         def cost(genome: Genome) -> float | None:
             nonlocal spent_s

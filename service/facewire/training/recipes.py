@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from facewire.core.model import Core
 from facewire.formats.label_sets.frames import Labels
+from facewire.formats.label_sets.placing import placed_in
 from facewire.formats.model import load_model
 from facewire.methods.base import Method
 from facewire.shapes.scheme import PointScheme
@@ -55,7 +56,9 @@ def train(
     """The report is in the model's card. An exception from `progress` ends the training."""
     genome, generic = genome or DEFAULTS.get(recipe, []), load_model("generic")
     with threadpool_limits(1):  # sums in a fixed order, so the same seed gives the same model
-        examples, faces = find_examples(generic, labels, part(progress, 0, 0.05)), []
+        if video and recipe == "personal":
+            labels = placed_in(video, labels, part(progress, 0, 0.02))
+        examples, faces = find_examples(generic, labels, part(progress, 0.02, 0.05)), []
         if video and recipe == "personal":
             faces = unlabelled_faces(generic, video, examples, part(progress, 0.05, 0.1))
         validation = CrossValidation(generic.core, labels.scheme, examples, recipe, genome, seed)

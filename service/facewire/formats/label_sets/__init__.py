@@ -12,14 +12,17 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 
 from facewire.errors import InputError, TooLargeError
-from facewire.formats.label_sets import coco, cvat, imglab, pts
+from facewire.formats.label_sets import coco, cvat, deeplabcut, imglab, label_studio, labelme, pts
 from facewire.formats.label_sets.bundle import Bundle, Folder, open_zip
 from facewire.formats.label_sets.frames import LabelledFrame, Labels
 from facewire.formats.label_sets.label_file import (
     MAX_COORDINATE_PX,
+    MAX_FRAMES,
     Annotation,
     LabelFile,
     Mark,
+    check_limits,
+    in_natural_order,
     is_printable,
     recognise,
 )
@@ -27,25 +30,48 @@ from facewire.formats.media.picture import decode_picture
 from facewire.shapes.scheme import PointScheme
 from facewire.types import Gray
 
-MAX_FRAMES = 1000
-MAX_TOTAL_PIXELS = 2_000_000_000  # training holds them all in memory, a byte each
+__all__ = [
+    "FORMATS",
+    "MAX_FRAMES",
+    "check_limits",
+    "labelled_frame",
+    "read_bundle",
+    "read_labels",
+    "video_frame_of",
+    "write_zip",
+]
+
 MAX_LABEL_BYTES = 32 * 2**20
 MAX_PICTURE_BYTES = 64 * 2**20
 _MAX_MESSAGE_LENGTH = 500  # messages quote the file, which may hold a name of any length
 
 
-class LabelFormat(Protocol):
+class LabelReader(Protocol):
     SUFFIX: str
+    CLUE: re.Pattern[bytes]  # a file without it is someone else's, even if it is broken or huge
 
     def read(self, data: bytes, file_name: str) -> LabelFile | None:
-        """None for a file that only shares the suffix."""
+        """None for a file that is of another kind after all, or has no points."""
 
+
+class LabelFormat(LabelReader, Protocol):
     def write(self, labels: LabelFile) -> Iterable[tuple[str, bytes]]:
         """Each file's name and contents."""
 
 
-# imglab comes before cvat because it mends the XML that dlib writes.
 FORMATS: dict[str, LabelFormat] = {"pts": pts, "imglab": imglab, "cvat": cvat, "coco": coco}
+READERS: dict[str, LabelReader] = {
+    **FORMATS,
+    "DeepLabCut": deeplabcut,
+    "Label Studio": label_studio,
+    "labelme": labelme,
+}
+# Roboflow adds to a picture's name, and Label Studio puts a prefix before it.
+_FRAME_NAME = re.compile(
+    r"(?:[0-9a-f]{8}-)?(?:(?:frame[_-]?|img)(?P<from_0>[0-9]{1,9})|(?P<from_1>[0-9]{6}))"
+    r"(?:_[a-z]{3,4}\.rf\.\w+)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -78,15 +104,11 @@ def labelled_frame(scheme: PointScheme, annotation: Annotation, image: Gray) -> 
 
 
 def video_frame_of(picture_name: str) -> int | None:
-    match = re.fullmatch(r"frame[_-]?([0-9]{1,9})", PurePosixPath(picture_name).stem, re.IGNORECASE)
-    return int(match[1]) if match else None
-
-
-def check_limits(frame_count: int, total_pixels: int = 0) -> None:
-    if frame_count > MAX_FRAMES:
-        raise TooLargeError(f"more than the limit of {MAX_FRAMES:,} labelled frames")
-    if total_pixels > MAX_TOTAL_PIXELS:
-        raise TooLargeError(f"the pictures have more than {MAX_TOTAL_PIXELS:,} pixels in all")
+    """What the name suggests; `placing` checks that against the video."""
+    match = _FRAME_NAME.fullmatch(PurePosixPath(picture_name).stem)
+    if match and match["from_1"]:  # as in 300-VW
+        return int(match["from_1"]) - 1 if int(match["from_1"]) else None
+    return int(match["from_0"]) if match else None
 
 
 def read_bundle(
@@ -95,34 +117,63 @@ def read_bundle(
     """The pictures come in name order, and are read one at a time as they are asked for."""
     scheme, first_file = None, ""
     found: dict[str, tuple[str, Annotation]] = {}
-    for file, labels in _read_label_files(bundle, label_files or bundle.names):
+    for file, labels in _with_schemes(list(_read_label_files(bundle, label_files or bundle.names))):
         scheme, first_file = scheme or labels.scheme, first_file or file
         with _blaming(file):
             if labels.scheme.names != scheme.names:
                 counts = f"{len(labels.scheme)} here, {len(scheme)} there"
                 raise InputError(f"its points differ from those of {first_file!r} ({counts})")
             for annotation in (one for one in labels.annotations if one.marks):
-                name = bundle.find_picture(annotation.picture, file)
+                name = bundle.find_picture((annotation.picture, *annotation.aliases), file)
                 if name in found:
                     raise InputError(
                         f"{name!r} already has a face in {found[name][0]!r}; "
                         "keep one face a picture, in one format"
                     )
                 found[name] = file, annotation
-                check_limits(len(found))
     if scheme is None or not found:
-        raise InputError(f"found no labelled points, in any of these formats: {', '.join(FORMATS)}")
+        raise InputError(f"found no labelled points, in any of these formats: {', '.join(READERS)}")
     return scheme, _read_pictures(bundle, found)
 
 
 def _read_label_files(bundle: Bundle, names: Iterable[str]) -> Iterator[tuple[str, LabelFile]]:
+    count = 0
     for name in names:
-        path = PurePosixPath(name)
         with _blaming(name):
-            for reader in (one for one in FORMATS.values() if path.suffix.lower() == one.SUFFIX):
-                if labels := reader.read(bundle.read(name, MAX_LABEL_BYTES), path.name):
-                    yield name, recognise(labels)
-                    break
+            if labels := _read_label_file(bundle, name):
+                count += len([one for one in labels.annotations if one.marks])
+                check_limits(count)
+                yield name, labels
+
+
+def _read_label_file(bundle: Bundle, name: str) -> LabelFile | None:
+    suffix = posixpath.splitext(name)[1].lower()
+    if not (readers := [reader for reader in READERS.values() if suffix == reader.SUFFIX]):
+        return None
+    data = bundle.read(name, MAX_LABEL_BYTES + 1)
+    as_ascii = data.replace(b"\0", b"")  # which UTF-16 is, but for its zeros
+    for reader in readers:
+        if reader.CLUE.search(as_ascii):
+            _check_bytes(data, MAX_LABEL_BYTES)
+            labels = reader.read(data, posixpath.basename(name))
+            if labels and any(annotation.marks for annotation in labels.annotations):
+                return labels
+    return None
+
+
+def _with_schemes(files: list[tuple[str, LabelFile]]) -> Iterator[tuple[str, LabelFile]]:
+    """Files that name only the points that they place get all the points of their kind."""
+    partial = [labels for _, labels in files if not labels.lists_every_point]
+    names = in_natural_order(name for labels in partial for name in labels.scheme.names)
+    for file, labels in files:
+        with _blaming(file):
+            scheme = labels.scheme if labels.lists_every_point else PointScheme(names)
+            yield file, recognise(replace(labels, scheme=scheme))
+
+
+def _check_bytes(data: bytes, max_bytes: int) -> None:
+    if len(data) > max_bytes:
+        raise TooLargeError(f"larger than the limit of {max_bytes // 2**20} MiB")
 
 
 def _read_pictures(
@@ -134,7 +185,8 @@ def _read_pictures(
         with _blaming(name):
             if not is_printable(name):
                 raise InputError("a picture's name must be printable text")
-            data = bundle.read(name, MAX_PICTURE_BYTES)
+            data = bundle.read(name, MAX_PICTURE_BYTES + 1)
+            _check_bytes(data, MAX_PICTURE_BYTES)
             image = decode_picture(data)
         total_pixels += image.size
         check_limits(len(found), total_pixels)
@@ -142,7 +194,9 @@ def _read_pictures(
         with _blaming(file):
             _check_fit(annotation, name, width, height)
         yield LabelledPicture(
-            replace(annotation, picture=name[common:], size=(width, height)), data, image
+            replace(annotation, picture=name[common:], size=(width, height), aliases=()),
+            data,
+            image,
         )
 
 

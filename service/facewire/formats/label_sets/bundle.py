@@ -7,20 +7,21 @@ import zipfile
 import zlib
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from io import BufferedReader, FileIO
 from itertools import islice, product
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from facewire.errors import InputError, TooLargeError
 from facewire.formats.media import picture
 
-MAX_FILES = 10_000
+MAX_FILES = 120_000  # CVAT exports every frame: an hour's worth
 MAX_DEPTH = 16
 MAX_UNPACKED_BYTES = 2 * 2**30
-_MAX_ZIP_INDEX_BYTES = 400 * MAX_FILES
+_MAX_ZIP_INDEX_BYTES = 150 * MAX_FILES
 # What zipfile raises for a damaged, encrypted or unusual archive.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 
@@ -37,8 +38,17 @@ def _is_litter(name: str) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in name.split("/"))
 
 
-def _folded(name: str) -> PurePosixPath:
-    return PurePosixPath(unicodedata.normalize("NFC", name).casefold())
+class _Folded(NamedTuple):
+    """A path, blind to case and to how accents are stored."""
+
+    folder: str
+    stem: str
+    suffix: str
+
+
+def _folded(name: str) -> _Folded:
+    folder, _, file = unicodedata.normalize("NFC", name).casefold().rpartition("/")
+    return _Folded(folder, *posixpath.splitext(file))
 
 
 class Bundle(ABC):
@@ -51,7 +61,8 @@ class Bundle(ABC):
     def _holds(self, name: str) -> bool: ...
 
     @abstractmethod
-    def _read(self, name: str, max_bytes: int) -> bytes: ...
+    def read(self, name: str, max_bytes: int) -> bytes:
+        """The start of the file, if it is longer."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -60,43 +71,43 @@ class Bundle(ABC):
             raise TooLargeError(f"the labels come with more than {MAX_FILES:,} files")
         return [name for name in names if not _is_litter(name)]
 
-    def read(self, name: str, max_bytes: int) -> bytes:
-        data = self._read(name, max_bytes + 1)
-        if len(data) > max_bytes:
-            raise TooLargeError(f"larger than the limit of {max_bytes // 2**20} MiB")
-        return data
-
-    def find_picture(self, spelt: str, label_file: str) -> str:
+    def find_picture(self, spellings: Sequence[str], label_file: str) -> str:
         """The picture that a label file means, though it has been moved, converted or recased."""
-        exact = posixpath.join(posixpath.dirname(label_file), spelt.replace("\\", "/"))
-        exact = posixpath.normpath(exact)
-        wanted = _folded(exact)
-        if wanted.suffix in picture.SUFFIXES and self._holds(exact):
-            return exact
-        found = self._pictures[wanted.parent, wanted.stem] or self._pictures[None, wanted.stem]
-        likeness = {name: _likeness(wanted, _folded(name)) for name in found}
-        best = max(likeness.values(), default=None)
-        match [name for name in likeness if likeness[name] == best]:
-            case [name]:
-                return name
-            case [one, other, *_]:
-                raise InputError(f"{spelt!r} could mean the picture {one!r} or {other!r}")
-        raise InputError(f"there is no JPEG, PNG, WebP or BMP picture for {spelt!r}")
+        beside = posixpath.dirname(label_file)
+        paths = [
+            posixpath.normpath(posixpath.join(beside, spelt.replace("\\", "/")))
+            for spelt in spellings
+        ]
+        for path in paths:
+            if _folded(path).suffix in picture.SUFFIXES and self._holds(path):
+                return path
+        for anywhere, wanted in product((False, True), map(_folded, paths)):
+            found = self._pictures.get((None if anywhere else wanted.folder, wanted.stem), [])
+            likeness = {name: _likeness(wanted, _folded(name)) for name in found}
+            best = max(likeness.values(), default=None)
+            match [name for name in likeness if likeness[name] == best]:
+                case [name]:
+                    return name
+                case [one, other, *_]:
+                    raise InputError(
+                        f"{spellings[0]!r} could mean the picture {one!r} or {other!r}"
+                    )
+        raise InputError(f"there is no JPEG, PNG, WebP or BMP picture for {spellings[0]!r}")
 
     @cached_property
-    def _pictures(self) -> dict[tuple[PurePosixPath | None, str], list[str]]:
+    def _pictures(self) -> dict[tuple[str | None, str], list[str]]:
         """By folder (None for any) and by stem; a.jpg is also the stem of a.jpg.pts."""
         index = defaultdict(list)
         for name in self.names:
             if (path := _folded(name)).suffix in picture.SUFFIXES:
-                for key in product((path.parent, None), (path.stem, path.name)):
+                for key in product((path.folder, None), (path.stem, path.stem + path.suffix)):
                     index[key].append(name)
         return index
 
 
-def _likeness(wanted: PurePosixPath, found: PurePosixPath) -> tuple[int, bool]:
-    shared_folders = len({*wanted.parent.parts} & {*found.parent.parts})
-    return shared_folders, wanted.suffix == found.suffix
+def _likeness(wanted: _Folded, found: _Folded) -> tuple[int, bool]:
+    shared_folders = {*wanted.folder.split("/")} & {*found.folder.split("/")} - {""}
+    return len(shared_folders), wanted.suffix == found.suffix
 
 
 class Folder(Bundle):
@@ -112,7 +123,7 @@ class Folder(Bundle):
     def _holds(self, name: str) -> bool:
         return (self._top / name).is_file()
 
-    def _read(self, name: str, max_bytes: int) -> bytes:
+    def read(self, name: str, max_bytes: int) -> bytes:
         with (self._top / name).open("rb") as file:
             return file.read(max_bytes)
 
@@ -120,9 +131,7 @@ class Folder(Bundle):
 class _Zip(Bundle):
     def __init__(self, archive: zipfile.ZipFile) -> None:
         entries = [entry for entry in archive.infolist() if entry.filename[-1:] not in "/\\"]
-        if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
-            raise TooLargeError(f"the zip unpacks to more than {MAX_UNPACKED_BYTES // 2**30} GiB")
-        self._archive = archive
+        self._archive, self._unpacked_bytes = archive, 0
         self._entries = {_entry_name(entry): entry for entry in entries}
         if len(self._entries) < len(entries):
             raise InputError("the zip holds two files of the same name")
@@ -133,8 +142,11 @@ class _Zip(Bundle):
     def _holds(self, name: str) -> bool:
         return name in self._entries
 
-    def _read(self, name: str, max_bytes: int) -> bytes:
+    def read(self, name: str, max_bytes: int) -> bytes:
         entry = self._entries[name]
+        self._unpacked_bytes += min(entry.file_size, max_bytes)  # unlabelled pictures cost nothing
+        if self._unpacked_bytes > MAX_UNPACKED_BYTES:
+            raise TooLargeError(f"the zip unpacks to more than {MAX_UNPACKED_BYTES // 2**30} GiB")
         # zipfile bounds the output of no other method.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError("packed by an unusual method; make the zip with deflate")

@@ -1,89 +1,102 @@
 """COCO keypoints: one JSON file of images, annotations and a category that names the points."""
 
-import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import orjson
-from pydantic import BaseModel, ValidationError
 
-from facewire.errors import InputError, first_cause
-from facewire.formats.label_sets.label_file import (
-    Annotation,
-    LabelFile,
-    Mark,
-    bounding_box,
-    numbered,
-)
+from facewire.errors import InputError
+from facewire.formats.label_sets import label_file as shared
+from facewire.formats.label_sets.label_file import Annotation, Entry, LabelFile, Mark
 from facewire.shapes.scheme import PointScheme
 
 SUFFIX = ".json"
+CLUE = re.compile(rb'"(keypoints|face_kpts|file_name)"')
 
 _UNPLACED, _HIDDEN, _SEEN = 0, 1, 2
+_SUBSET = re.compile(r"(?:person_keypoints_|coco_wholebody_)?(.*)\.json", re.IGNORECASE | re.DOTALL)
 
 
-class _Entry(BaseModel, coerce_numbers_to_str=True):
-    """Tools write ids and names as numbers or as text."""
-
-
-class _Image(_Entry):
+class _Image(Entry):
     id: str
     file_name: str
     width: int | None = None
     height: int | None = None
 
 
-class _Category(_Entry):
+class _Category(Entry):
     id: str
     keypoints: tuple[str, ...] | None = None
     skeleton: list[tuple[int, int]] | None = None  # counted from 1
 
 
-class _Face(_Entry):
+class _Face(Entry):
     image_id: str
     category_id: str = ""
     keypoints: list[float] | None = None
     iscrowd: bool = False
+    face_kpts: list[float] | None = None  # COCO-WholeBody's, whose `keypoints` are the body's
+    face_valid: bool = True
 
 
-class _File(_Entry):
+class _File(Entry):
     images: list[_Image]
     annotations: list[_Face]
-    categories: list[_Category] = []
+    categories: tuple[_Category, ...] = ()
 
 
 def read(data: bytes, file_name: str) -> LabelFile | None:
-    try:
-        document = json.loads(data)
-        if not isinstance(document, dict) or "annotations" not in document:
-            return None
-        file = _File.model_validate(document)
-    except ValidationError as error:
-        raise InputError(first_cause(error.errors())) from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"not readable as JSON: {error}") from None
+    document = shared.parse_json(data)
+    if not _has_keypoints(document):
+        return None
+    file = shared.validated(_File, document)
     images = {image.id: image for image in file.images}
     if len(images) < len(file.images):
         raise InputError("two images have the same id")
-    faces = [face for face in file.annotations if face.keypoints and not face.iscrowd]
-    scheme = _read_scheme(file.categories, faces)
-    return LabelFile(scheme, [_read_face(face, images, scheme) for face in faces])
+    faces, categories = file.annotations, file.categories
+    if any(face.face_kpts for face in faces):
+        faces, categories = [_face_alone(face) for face in faces if face.face_valid], ()
+    faces = [face for face in faces if any(face.keypoints or ()) and not face.iscrowd]
+    if not faces:
+        return None
+    scheme = _read_scheme(categories, faces)
+    # Many tools know only 0 and 1, and mean by 1 that the point is there.
+    tells_hidden = any(_SEEN in (face.keypoints or [])[2::3] for face in faces)
+    subset = _SUBSET.sub(r"\1", file_name)
+    return LabelFile(scheme, [_read_face(it, images, scheme, tells_hidden, subset) for it in faces])
 
 
-def _read_scheme(categories: list[_Category], faces: list[_Face]) -> PointScheme:
+def _has_keypoints(document: Any) -> bool:
+    entries = document.get("annotations") if isinstance(document, dict) else None
+    return isinstance(entries, list) and any(
+        isinstance(entry, dict) and entry.keys() & {"keypoints", "face_kpts"} for entry in entries
+    )
+
+
+def _face_alone(person: _Face) -> _Face:
+    """WholeBody's third number only says, by being above 0, that the point is there."""
+    values = list(person.face_kpts or ())
+    values[2::3] = [_SEEN if flag > 0 else _UNPLACED for flag in values[2::3]]
+    return person.model_copy(update={"keypoints": values})
+
+
+def _read_scheme(categories: Sequence[_Category], faces: list[_Face]) -> PointScheme:
     used = {face.category_id for face in faces}
     if len(used) != 1:
         raise InputError(f"expected keypoints in one category, found them in {len(used)}")
     category = next((one for one in categories if one.id in used), None)
     if category is None or not category.keypoints:
-        return numbered(len(faces[0].keypoints or ()) // 3)
+        return shared.numbered(len(faces[0].keypoints or ()) // 3)
     edges = dict.fromkeys(category.skeleton or ())
     first = 0 if any(0 in edge for edge in edges) else 1  # some tools count from 0
     return PointScheme(category.keypoints, tuple((a - first, b - first) for a, b in edges))
 
 
-def _read_face(face: _Face, images: dict[str, _Image], scheme: PointScheme) -> Annotation:
+def _read_face(
+    face: _Face, images: dict[str, _Image], scheme: PointScheme, tells_hidden: bool, subset: str
+) -> Annotation:
     image, values = images.get(face.image_id), face.keypoints or []
     if image is None:
         raise InputError(f"an annotation belongs to image {face.image_id!r}, which is not listed")
@@ -93,9 +106,14 @@ def _read_face(face: _Face, images: dict[str, _Image], scheme: PointScheme) -> A
             f"{len(scheme)} keypoints, got {len(values)} numbers starting {values[:3]}"
         )
     rows = zip(scheme.names, values[0::3], values[1::3], values[2::3], strict=True)
-    marks = {name: Mark(x, y, flag == _HIDDEN) for name, x, y, flag in rows if flag != _UNPLACED}
+    marks = {
+        name: Mark(x, y, tells_hidden and flag == _HIDDEN)
+        for name, x, y, flag in rows
+        if flag != _UNPLACED
+    }
     size = (image.width, image.height) if image.width and image.height else None
-    return Annotation(image.file_name, marks, size)
+    in_subset = (f"{folder}/{subset}/{image.file_name}" for folder in ("../images", ".."))
+    return Annotation(image.file_name, marks, size, tuple(in_subset))
 
 
 def write(labels: LabelFile) -> Iterator[tuple[str, bytes]]:
@@ -116,7 +134,7 @@ def _face_fields(annotation: Annotation, scheme: PointScheme) -> dict[str, Any]:
     keypoints: list[float] = []
     for mark in map(annotation.marks.get, scheme.names):
         keypoints += (mark.x, mark.y, _HIDDEN if mark.hidden else _SEEN) if mark else (0, 0, 0)
-    box = bounding_box(annotation)
+    box = shared.bounding_box(annotation)
     return {
         "category_id": 1,
         "keypoints": keypoints,

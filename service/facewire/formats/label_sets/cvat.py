@@ -1,5 +1,6 @@
 """CVAT for images 1.1: faces as skeletons, or as plain `points` shapes."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement
 
@@ -9,6 +10,7 @@ from facewire.formats.label_sets.label_file import Annotation, LabelFile, Mark
 from facewire.shapes.scheme import PointScheme
 
 SUFFIX = ".xml"
+CLUE = re.compile(rb"<annotations")
 
 
 def read(data: bytes, file_name: str) -> LabelFile | None:
@@ -18,11 +20,11 @@ def read(data: bytes, file_name: str) -> LabelFile | None:
     if root.find("track") is not None:
         raise InputError('this is CVAT\'s video format; export "CVAT for images 1.1" instead')
     _check_counts(root)
-    annotations = [_read_image(image) for image in root.iter("image")]
+    annotations = [_read_image(image) for image in root.iter("image") if len(image)]
     used = {name for shape in root.iterfind("image//points") for name in _point_names(shape)}
     declared = [label.findtext("name", "") for label in root.iterfind("meta//label[parent]")]
     names = (*(name for name in declared if name in used), *shared.in_natural_order(used))
-    return LabelFile(PointScheme(tuple(dict.fromkeys(names))), annotations)
+    return LabelFile(PointScheme(tuple(dict.fromkeys(names))), annotations) if names else None
 
 
 def _point_names(shape: Element) -> list[str]:
@@ -51,7 +53,9 @@ def _read_image(image: Element) -> Annotation:
         if shape.get("outside") != "1"
         for name, pair in zip(_point_names(shape), shape.get("points", "").split(";"), strict=True)
     ]
-    return Annotation(picture, shared.by_name(marks, picture), shared.stated_size(image))
+    in_subset = f"images/{image.get('subset', '')}/{picture}"
+    size = shared.stated_size(image)
+    return Annotation(picture, shared.by_name(marks, picture), size, (in_subset,))
 
 
 def write(labels: LabelFile) -> Iterator[tuple[str, bytes]]:

@@ -1,6 +1,7 @@
 """Pictures with points that a person placed: what every label format reads and writes."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from facewire.shapes.scheme import PointScheme
 from facewire.types import Flags, Gray, Points
@@ -19,3 +20,4 @@ class LabelledFrame:
 class Labels:
     scheme: PointScheme
     frames: tuple[LabelledFrame, ...]
+    video: Path | None = None  # the one that the frames' numbers have been checked against

@@ -10,8 +10,12 @@ from facewire.formats.label_sets.label_file import Annotation, LabelFile
 from facewire.shapes.scheme import IBUG68, PointScheme
 
 SUFFIX = ".xml"
+CLUE = re.compile(rb"<dataset")
 
 _BARE_AMPERSAND = re.compile(rb"&(?!\0|#?\w+;)")  # dlib does not escape what it writes
+_ALL_PARTS = (
+    "All parts, one a line:\n"  # a comment, since dlib knows only the parts that are placed
+)
 _ORDER_PREFIX = re.compile(r"^[0-9]{3}:")
 
 
@@ -25,9 +29,11 @@ def read(data: bytes, file_name: str) -> LabelFile | None:
         for box in image.iterfind("box[part]")
         if box.get("ignore") != "1"
     ]
-    parts = shared.in_natural_order(
-        part.get("name", "") for _, box in boxes for part in box.iter("part")
-    )
+    if not boxes:
+        return None
+    placed = [part.get("name", "") for _, box in boxes for part in box.iter("part")]
+    listed = root.findtext("comment", "").partition(_ALL_PARTS)[2].splitlines()
+    parts = shared.in_natural_order(placed + (listed if {*listed} >= {*placed} else []))
     return LabelFile(PointScheme(tuple(map(_point_name, parts))), [_read_box(*b) for b in boxes])
 
 
@@ -51,6 +57,7 @@ def write(labels: LabelFile) -> Iterator[tuple[str, bytes]]:
         for place, name in enumerate(labels.scheme.names)
     }
     root = Element("dataset")
+    SubElement(root, "comment").text = _ALL_PARTS + "\n".join(parts.values())
     images = SubElement(root, "images")
     for annotation in labels.annotations:
         size = shared.size_attributes(annotation.size)

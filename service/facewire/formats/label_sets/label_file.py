@@ -1,17 +1,21 @@
 """What a label file says, before its pictures are read; and what the label formats share."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 from xml.etree.ElementTree import Element, ParseError, indent, tostring
 
 from defusedxml.ElementTree import fromstring
+from pydantic import BaseModel, ValidationError
 
-from facewire.errors import InputError
+from facewire.errors import InputError, TooLargeError, first_cause
 from facewire.shapes.scheme import IBUG68, MAX_POINTS, PointScheme
 
+MAX_FRAMES = 1000
+MAX_TOTAL_PIXELS = 2_000_000_000  # training holds them all in memory, a byte each
 MAX_COORDINATE_PX = 1_000_000
 MAX_NAME_BYTES = 80
 _CONTROLS = {"Cc", "Cs", "Zl", "Zp"}  # with lone surrogates, and line and paragraph breaks
@@ -29,12 +33,28 @@ class Annotation:
     picture: str  # a path, as the label file spells it
     marks: Mapping[str, Mark]  # by point name; a point that nobody placed is absent
     size: tuple[int, int] | None = None  # the picture's width and height, if the file says
+    aliases: tuple[str, ...] = ()  # other paths that the format's tool keeps that picture at
 
 
 @dataclass(frozen=True)
 class LabelFile:
     scheme: PointScheme
     annotations: Sequence[Annotation]
+    lists_every_point: bool = True  # or only those that it places
+
+
+class Entry(BaseModel, coerce_numbers_to_str=True):
+    """A part of a JSON file. Tools write ids and names as numbers or as text."""
+
+
+_EntryType = TypeVar("_EntryType", bound=Entry)
+
+
+def check_limits(frame_count: int, total_pixels: int = 0) -> None:
+    if frame_count > MAX_FRAMES:
+        raise TooLargeError(f"more than the limit of {MAX_FRAMES:,} labelled frames")
+    if total_pixels > MAX_TOTAL_PIXELS:
+        raise TooLargeError(f"the pictures have more than {MAX_TOTAL_PIXELS:,} pixels in all")
 
 
 def is_printable(text: str) -> bool:
@@ -68,6 +88,12 @@ def in_natural_order(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(padded, key=padded.__getitem__))
 
 
+def of_used_points(annotations: Sequence[Annotation]) -> LabelFile | None:
+    """For a format that declares no points."""
+    names = in_natural_order(name for annotation in annotations for name in annotation.marks)
+    return LabelFile(PointScheme(names), annotations, lists_every_point=False) if names else None
+
+
 def recognise(labels: LabelFile) -> LabelFile:
     """Give the iBUG scheme to 68 points that have its names, or that have only numbers."""
     names = in_natural_order(check_name(name, "point") for name in labels.scheme.names)
@@ -77,7 +103,7 @@ def recognise(labels: LabelFile) -> LabelFile:
         return labels
     new = dict(zip(names, IBUG68.names, strict=True))
     renamed = [
-        Annotation(one.picture, {new[name]: mark for name, mark in one.marks.items()}, one.size)
+        replace(one, marks={new[name]: mark for name, mark in one.marks.items()})
         for one in labels.annotations
     ]
     return LabelFile(IBUG68, renamed)
@@ -99,6 +125,24 @@ def parse_mark(fields: Sequence[str], place: str, hidden: bool = False) -> Mark:
         found = " ".join(fields)[:40]
         raise InputError(f"{place}: expected two numbers like 31.5, got {found!r}") from None
     return Mark(x, y, hidden)
+
+
+def text_of(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not readable as JSON: {error}") from None
+
+
+def validated(kind: type[_EntryType], parsed: Any) -> _EntryType:
+    try:
+        return kind.model_validate(parsed)
+    except ValidationError as error:
+        raise InputError(first_cause(error.errors())) from None
 
 
 def parse_xml(data: bytes) -> Element:

@@ -1,15 +1,11 @@
 """The video that the labelled frames come from, and what its other frames can teach."""
 
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from facewire.errors import InputError
 from facewire.formats.label_sets.frames import LabelledFrame
-from facewire.formats.media.frame import DecodedFrame
 from facewire.formats.media.video import read_frames
 from facewire.shapes.patch import UNIT_PX, shrink_gray
 from facewire.tracker import Tracker
@@ -22,31 +18,6 @@ _MOST_FRAMES = 3600  # read for their faces
 _MOST_FACES = 160  # kept, evenly spaced
 _CORNERS = np.array([(-2, -2), (2, 2)])  # of what is kept of a frame, in face units
 _SURE = 0.95
-_LEAST_LIKENESS = 0.8
-
-
-def labelled_video(
-    video: Path, examples: list[Example], progress: Progress
-) -> Iterator[tuple[DecodedFrame, Example | None]]:
-    """Each frame, with its example if it has one. Refuses a video that the labels are not from."""
-    waiting = {n: it for it in examples if (n := it.source.video_frame) is not None}
-    for frame in read_frames(
-        video, progress=lambda share, _: progress(share, "tracking the video")
-    ):
-        if example := waiting.pop(frame.index, None):
-            _check_same(example.source, frame.image)
-        yield frame, example
-    if waiting:
-        name = waiting[min(waiting)].source.name
-        raise InputError(f"{name} is past the end of the video, which has {frame.index + 1} frames")
-
-
-def _check_same(labelled: LabelledFrame, image: Gray) -> None:
-    small = [cv2.resize(it, (32, 32), None, 0, 0, cv2.INTER_AREA) for it in (labelled.image, image)]
-    if cv2.matchTemplate(small[0], small[1], cv2.TM_CCOEFF_NORMED).item() < _LEAST_LIKENESS:
-        raise InputError(f"{labelled.name} is not frame {labelled.video_frame} of this video")
-    if labelled.image.shape != image.shape:
-        raise InputError(f"{labelled.name} and the video differ in size")
 
 
 def unlabelled_faces(
@@ -56,13 +27,14 @@ def unlabelled_faces(
     tracker, stride = Tracker(generic, smoothing=False), 1
     kept: dict[int, Example | None] = {}
     # Of several people, only the labelled one may teach: from a labelled frame until they are lost.
-    unplaced = all(example.source.video_frame is None for example in examples)
+    placed = {n: it for it in examples if (n := it.source.video_frame) is not None}
+    frames = read_frames(video, progress=lambda share, _: progress(share, "tracking the video"))
     followed = False
-    for frame, example in islice(labelled_video(video, examples, progress), _MOST_FRAMES):
-        if example:
+    for frame in islice(frames, _MOST_FRAMES if placed else 0):
+        if example := placed.get(frame.index):
             tracker.reset(example.sighting.points_px)
         faces = tracker.update(frame.image, frame.time_ms).faces
-        followed = bool(faces) and (followed or unplaced or example is not None)
+        followed = bool(faces) and (followed or example is not None)
         if followed and not example and frame.index % stride == 0 and faces[0].confidence > _SURE:
             kept[frame.index] = _close_up(generic, frame.image, faces[0].points)
         if len(kept) > _MOST_FACES:

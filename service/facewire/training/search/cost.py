@@ -8,7 +8,9 @@ from threadpoolctl import threadpool_limits
 
 from facewire.errors import InputError
 from facewire.formats.label_sets.frames import Labels
+from facewire.formats.label_sets.placing import placed_in
 from facewire.formats.media.frame import DecodedFrame
+from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model
 from facewire.tracker import Tracker
 from facewire.tracking.model import Model
@@ -16,7 +18,6 @@ from facewire.training import TunableRecipe
 from facewire.training.genes import Genome
 from facewire.training.learners.per_point import part
 from facewire.training.personal.examples import Example, find_examples
-from facewire.training.personal.footage import labelled_video
 from facewire.training.recipes import CrossValidation, quietly
 from facewire.types import Points, Progress
 
@@ -34,19 +35,20 @@ def candidate_cost(
     """From 0 to 1. Each labelled frame is reached by a model that was trained without it."""
     generic = load_model("generic")
     with threadpool_limits(1):
-        examples = find_examples(generic, labels, part(progress, 0, 0.05))
+        labels = placed_in(video, labels, part(progress, 0, 0.02))
+        examples = find_examples(generic, labels, part(progress, 0.02, 0.05))
         if all(example.source.video_frame is None for example in examples):
-            raise InputError("a search needs pictures from the video, named like frame00042.png")
+            raise InputError("a search needs labelled pictures that are frames of the video")
         validation = CrossValidation(generic.core, labels.scheme, examples, recipe, genome, seed)
         folds, _ = validation.cross_train(part(progress, 0.05, 0.9))
     stops: dict[int, tuple[Model, Example]] = {}
     for method, held, _ in folds:
         model = Model(labels.scheme, {}, generic.core, method)
         stops |= {n: (model, it) for it in held if (n := it.source.video_frame) is not None}
-    frames = labelled_video(video, examples, part(progress, 0.9, 1))
+    frames = read_frames(video, progress=lambda share, _: progress(0.9 + share / 10, "tracking"))
     restarts = {number: (model, example.points_px) for number, (model, example) in stops.items()}
     costs = []
-    for number, points_px in track_between_labels((frame for frame, _ in frames), restarts):
+    for number, points_px in track_between_labels(frames, restarts):
         errors = np.linalg.norm(stops[number][1].misses_percent(points_px), axis=1)
         if not np.isnan(errors).all():
             costs.append(1 - np.exp(-SCALE * np.nanmean(errors)))
