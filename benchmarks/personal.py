@@ -40,6 +40,7 @@ from facewire.formats.media.video import read_frames
 from facewire.tracking.model import Model
 from facewire.training.genes import DEFAULTS
 from facewire.training.recipes import train
+from facewire.training.search.budget import Budget
 from facewire.training.search.cost import candidate_cost, track_between_labels
 from facewire.training.search.genetic import search
 from tests.labelling import pts
@@ -195,20 +196,11 @@ def optimise(args: argparse.Namespace) -> None:
     labels, defaults = read_labels(picked(enrol, f"--scheme={args.scheme}")), DEFAULTS[args.recipe]
     sizes = "support", "offset", "noise"
     start = [gene | {size: gene[size] * args.scale for size in sizes} for gene in defaults]
-    start_s = time.process_time()
-
-    def elapsed_s() -> float:
-        return time.process_time() - start_s
-
-    def evaluate(genomes):
-        return [
-            candidate_cost(labels, enrol, args.recipe, genome)
-            if elapsed_s() < args.budget_s
-            else None
-            for genome in genomes
-        ]
-
-    found = search(args.recipe, evaluate, args.budget_s, elapsed_s, start=start)
+    budget = Budget(args.budget_s)
+    evaluate = budget.in_turn(
+        lambda genome: candidate_cost(labels, enrol, args.recipe, genome), time.process_time
+    )
+    found = search(args.recipe, evaluate, budget, start=start)
     print(json.dumps(found))
     for name, genome in ("defaults", defaults), ("start", start), ("found", found["best_genome"]):
         model = train(labels, args.recipe, genome=genome)

@@ -10,7 +10,6 @@ from websockets.sync.client import connect
 
 from facewire.jobs.client import Jobs
 from facewire.jobs.requests import TrackRequest
-from facewire.jobs.workflows import covered_s
 from facewire.store.folder import DataFolder
 from tests.labelling import await_job, label_video, start_job
 from tests.serving import serving, wait_until
@@ -19,10 +18,6 @@ from tests.workers import postgres, postgres_programs, working
 
 REFUSE_TO_RECORD = """CREATE TRIGGER refuse BEFORE UPDATE ON workflow_status
 WHEN new.status = 'ERROR' BEGIN SELECT RAISE(ABORT, 'no room to record'); END"""
-
-
-def test_time_counts_only_while_a_candidate_runs():
-    assert covered_s([[100, 104], [102, 103], [103, 106], [500, 501]]) == 7
 
 
 def test_no_worker_outlives_its_server_and_its_job_resumes(tmp_path, clip):

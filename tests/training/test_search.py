@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from facewire.training.genes import DEFAULTS
+from facewire.training.search.budget import Budget
 from facewire.training.search.genetic import POPULATION, search
 
 
@@ -16,12 +17,9 @@ def bowl(genome):
 
 def run(cost=bowl, budget=np.inf, **options):
     """Each candidate takes a second."""
-    tried = []
-
-    def one(genome):
-        return (tried.append(genome) or cost(genome)) if len(tried) < budget else None
-
-    report = search("personal", lambda some: list(map(one, some)), budget, tried.__len__, **options)
+    tried, budget = [], Budget(budget)
+    evaluate = budget.in_turn(lambda genome: tried.append(genome) or cost(genome), tried.__len__)
+    report = search("personal", evaluate, budget, **options)
     return report, tried
 
 
@@ -39,11 +37,19 @@ def test_it_never_returns_worse_than_its_start():
     start = [{"support": 20.0, "offset": 2.0, "noise": 1.0, "shape": False}]
     report, _ = run(start=start)
     assert report["best_genome"] == start and report["best_cost"] == report["start_cost"]
+    assert not report["improved"] and run()[0]["improved"]
     assert run(lambda _: 1.0)[0]["best_genome"] == DEFAULTS["personal"]
 
 
 def test_it_stops_at_its_budget_with_the_best_so_far():
     report, tried = run(budget=11)
-    assert len(tried) == 11 and not report["converged"]
+    assert len(tried) == report["candidates_run"] == 11 and not report["converged"]
     assert report["generations"][-1]["costs"][3:] == [None] * 5
     assert report["best_cost"] == min(map(bowl, tried))
+
+
+def test_time_counts_only_while_a_candidate_runs():
+    budget = Budget(14)
+    for span_s in (100, 104), (102, 103), (103, 106), (500, 501):
+        budget.spend(*span_s)
+    assert (budget.spent_s, budget.share) == (7, 0.5)

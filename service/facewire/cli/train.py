@@ -1,7 +1,6 @@
 """`facewire train` and `facewire optimise`."""
 
 import json
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -73,30 +72,28 @@ def optimise(
     frames = read_labels(labels)
     with _saving(out, report) as save, progress_bar() as progress:
         from facewire.training import recipes
-        from facewire.training.genes import Genome
+        from facewire.training.search.budget import Budget
         from facewire.training.search.cost import candidate_cost
         from facewire.training.search.genetic import search
 
-        frames, spent_s = placed_in(video, frames, progress), 0.0
+        frames, budget = placed_in(video, frames, progress), Budget(budget_s)
 
-        def cost(genome: Genome) -> float | None:
-            nonlocal spent_s
-            if spent_s >= budget_s:
-                return None
-            start_s = time.monotonic()
+        def searching(_: float, step: str) -> None:
+            progress(budget.share, f"searching: {step}")
 
-            def searching(_: float, step: str) -> None:
-                progress((spent_s + time.monotonic() - start_s) / budget_s, f"searching: {step}")
-
-            found = candidate_cost(frames, video, recipe, genome, seed, searching)
-            spent_s += time.monotonic() - start_s
-            return found
-
-        found = search(recipe, lambda some: list(map(cost, some)), budget_s, lambda: spent_s, seed)
+        evaluate = budget.in_turn(
+            lambda genome: candidate_cost(frames, video, recipe, genome, seed, searching)
+        )
+        found = search(recipe, evaluate, budget, seed)
         model = recipes.train(frames, recipe, video, seed, found["best_genome"], progress)
         save(model, model.card["report"] | found)
     _print_report(out, model.card["report"])
-    print(f"The search took the cost from {found['start_cost']:.4f} to {found['best_cost']:.4f}.")
+    ran = f"Candidates run: {found['candidates_run']}."
+    if found["improved"]:
+        costs = f"{found['start_cost']:.4f} to {found['best_cost']:.4f}"
+        print(f"{ran} The search took the cost from {costs}.")
+    else:
+        print(f"{ran} None had a lower cost than the defaults ({found['start_cost']:.4f}).")
 
 
 @contextmanager

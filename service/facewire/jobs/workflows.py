@@ -1,7 +1,7 @@
 """Jobs as DBOS workflows: what has finished is recorded, and is not run again after a crash."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypedDict
 
@@ -21,6 +21,7 @@ from facewire.jobs.requests import (
 )
 from facewire.store.dataset import read_dataset
 from facewire.training.genes import Genome
+from facewire.training.search.budget import Budget
 from facewire.training.search.genetic import search
 from facewire.types import Progress
 
@@ -70,15 +71,12 @@ class Workflows(DBOSConfiguredInstance):
                     return tasks.train(task, request, found)
 
     def _search(self, job_id: str, request: OptimiseRequest) -> Report:
-        """After a crash this runs again from the top, on the trials that were recorded."""
-        spans_s: list[list[float]] = []
+        """After a crash this runs again from the top, on the outcomes that were recorded."""
+        budget = Budget(request.budget_s)
         generations: list[Report] = []
 
         def tell(**fields: object) -> None:
             DBOS.update_workflow_attributes(job_id, fields, merge=True)
-
-        def elapsed_s() -> float:
-            return covered_s(spans_s)
 
         def evaluate(genomes: list[Genome]) -> list[float | None]:
             with SetEnqueueOptions(priority=1):  # after jobs that only train
@@ -90,32 +88,24 @@ class Workflows(DBOSConfiguredInstance):
                 ]
             costs: list[float | None] = []
             for number, handle in enumerate(handles, 1):
-                share = min(elapsed_s() / request.budget_s, 1)
                 step = f"generation {len(generations)}, candidate {number} of {len(handles)}"
-                tell(progress=_SEARCH_SHARE * share, step=step)
-                if share == 1:
+                tell(progress=_SEARCH_SHARE * budget.share, step=step)
+                if budget.is_spent:
                     DBOS.cancel_workflows([one.workflow_id for one in handles])
                 try:
-                    trial = handle.get_result(polling_interval_sec=_REPORT_EVERY_S)
+                    outcome = handle.get_result(polling_interval_sec=_REPORT_EVERY_S)
                 except dbos_errors.DBOSAwaitedWorkflowCancelledError:
                     costs.append(None)
                 else:
-                    costs.append(trial["cost"])
-                    spans_s.append(trial["span_s"])
+                    costs.append(outcome["cost"])
+                    budget.spend(*outcome["span_s"])
             return costs
 
         def on_generation(generation: Report) -> None:
             generations.append(generation)
             tell(report={"generations": generations})
 
-        return search(
-            request.recipe,
-            evaluate,
-            request.budget_s,
-            elapsed_s,
-            request.seed,
-            on_generation=on_generation,
-        )
+        return search(request.recipe, evaluate, budget, request.seed, on_generation=on_generation)
 
     @DBOS.workflow(name="candidate", max_recovery_attempts=MAX_RESTARTS)
     def candidate(self, job_id: str, fields: Fields, genome: Genome) -> Outcome:
@@ -160,15 +150,6 @@ class Workflows(DBOSConfiguredInstance):
                     database.update_workflow_attributes(workflow_id, fields, merge=True)
 
         return progress
-
-
-def covered_s(spans_s: Iterable[list[float]]) -> float:
-    """The time during which anything ran: neither waiting nor an outage uses up a budget."""
-    total_s = reached_s = 0.0
-    for start_s, end_s in sorted(spans_s):
-        total_s += max(0, end_s - max(start_s, reached_s))
-        reached_s = max(reached_s, end_s)
-    return total_s
 
 
 @contextmanager

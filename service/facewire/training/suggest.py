@@ -1,6 +1,7 @@
 """Which frames of a video are most worth labelling."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,25 +14,53 @@ from facewire.types import Progress, Shapes
 
 # The oddest shapes are the ones picked, and a slip of the tracker or a blurred frame is odd too.
 _DOUBTFUL_SHARE = 0.1
+# Faces are sifted a batch at a time, so a long video needs no more memory than a short one. Each
+# sifting keeps more than will be chosen, as what is odd so far may prove common.
+_BATCH, _KEPT_PER_CHOICE = 3000, 4
 
 
 def suggest_frames(
     video: Path, count: int, taken: Collection[int], progress: Progress
 ) -> dict[int, Face]:
     """Up to `count` frames unlike each other and those `taken`, with the generic model's faces."""
-    tracker, faces = Tracker(smoothing=False), {}
+    return choose(_faces_in(video, progress), count, taken)
+
+
+def _faces_in(video: Path, progress: Progress) -> Iterator[tuple[int, Face]]:
+    tracker = Tracker(smoothing=False)
     for frame in read_frames(video, progress=progress):
         for face in tracker.update(frame.image, frame.time_ms).faces:
-            faces[frame.index] = Face(face.id, face.confidence, face.points, face.visibility)
-    if not faces:
+            yield frame.index, Face(face.id, face.confidence, face.points, face.visibility)
+
+
+def choose(
+    faces: Iterable[tuple[int, Face]], count: int, taken: Collection[int]
+) -> dict[int, Face]:
+    """`faces` come with their frames' numbers."""
+    faces, kept = iter(faces), dict[int, Face]()
+    while batch := dict(islice(faces, _BATCH)):
+        kept = _sifted(kept, min(_KEPT_PER_CHOICE * count, max(count, _BATCH // 3)), taken)
+        kept |= _trusted(batch, count, taken)
+    if not kept:
         raise InputError("no face was found in the video")
+    return {n: face for n, face in _sifted(kept, count, taken).items() if n not in taken}
+
+
+def _trusted(faces: dict[int, Face], count: int, taken: Collection[int]) -> dict[int, Face]:
     confidences = [face.confidence for face in faces.values()]
     spare_share = min(_DOUBTFUL_SHARE, max(0, 1 - (count + len(taken)) / len(faces)))
     floor = np.quantile(confidences, spare_share, method="lower")
-    numbers = [n for n, face in faces.items() if face.confidence >= floor or n in taken]
-    shapes = np.array([faces[number].points for number in numbers])
-    places = most_varied(shapes, count, [place for place, n in enumerate(numbers) if n in taken])
-    return {numbers[place]: faces[numbers[place]] for place in sorted(places)}
+    return {n: face for n, face in faces.items() if face.confidence >= floor or n in taken}
+
+
+def _sifted(faces: dict[int, Face], count: int, taken: Collection[int]) -> dict[int, Face]:
+    """Those that are taken, and the `count` others that are most varied, in their order."""
+    if not faces:
+        return faces
+    numbers, shapes = list(faces), np.array([face.points for face in faces.values()])
+    fixed = [place for place, number in enumerate(numbers) if number in taken]
+    places = sorted([*fixed, *most_varied(shapes, count, fixed)])
+    return {numbers[place]: faces[numbers[place]] for place in places}
 
 
 def most_varied(shapes: Shapes, count: int, taken: Collection[int] = ()) -> list[int]:

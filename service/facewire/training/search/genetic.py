@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from facewire.training import TunableRecipe
 from facewire.training.genes import DEFAULTS, Gene, Genome
+from facewire.training.search.budget import Budget, Evaluate
 
 POPULATION = 8
 _LEAST_GAIN = 0.002  # the paper's θ, as a share of the cost
@@ -21,23 +22,22 @@ Report = dict[str, Any]
 
 def search(
     recipe: TunableRecipe,
-    evaluate: Callable[[list[Genome]], list[float | None]],
-    budget_s: float,
-    elapsed_s: Callable[[], float],
+    evaluate: Evaluate,
+    budget: Budget,
     seed: int = 0,
     start: Genome | None = None,
     on_generation: Callable[[Report], None] = lambda _: None,
 ) -> Report:
-    """`evaluate` answers None for a candidate that it had no time for, but never for the first.
+    """`evaluate` spends the budget, and always runs the first candidate.
 
-    The same answers from `evaluate` and `elapsed_s` give the same calls, so it can be replayed.
+    The same answers and spending give the same calls, so it can be replayed.
     """
     rng, best = np.random.default_rng(seed), start or DEFAULTS[recipe]
     genomes = [best, *(mutate(rng, best, _FIRST_STEP) for _ in range(POPULATION - 1))]
     best_cost, stalled = 1.0, 0
     generations: list[Report] = []
     for number in count():
-        costs, before, spent_s = evaluate(genomes), best_cost, elapsed_s()
+        costs, before, spent_s = evaluate(genomes), best_cost, budget.spent_s
         for genome, cost in zip(genomes, costs, strict=True):
             if cost is not None and cost < best_cost:
                 best, best_cost = genome, cost
@@ -46,12 +46,15 @@ def search(
         )
         on_generation(generations[-1])
         stalled = 0 if best_cost < before * (1 - _LEAST_GAIN) else stalled + 1
-        if stalled == _PATIENCE or spent_s >= budget_s:
+        if stalled == _PATIENCE or budget.is_spent:
             break
         genomes = [mutate(rng, best, _STEP) for _ in range(POPULATION)]
+    ran = [cost for one in generations for cost in one["costs"] if cost is not None]
     return {
-        "start_cost": generations[0]["costs"][0],
+        "start_cost": ran[0],
         "best_cost": best_cost,
+        "improved": best_cost < ran[0],
+        "candidates_run": len(ran),
         "best_genome": best,
         "converged": stalled == _PATIENCE,
         "generations": generations,
