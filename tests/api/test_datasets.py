@@ -24,7 +24,9 @@ def url(http, request):
     return url
 
 
-@pytest.mark.parametrize("name", ["<b>Zoë</b>", "=1+1", "50%2F/video"])
+@pytest.mark.parametrize(
+    "name", ["<b>Zoë</b>", "=1+1", "50%2F/video", "9.41\u202fAM\u3000👩\u200d💻"]
+)
 def test_life_of_a_dataset(http, server, name):
     url = f"/v1/datasets/{quote(name, safe='')}"
     dataset = http.put(url, content=zipped(noise_labels())).json()

@@ -5,7 +5,7 @@ import httpx
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from tests.api.sockets import ask, dial, last_words, stream
+from tests.api.sockets import ask, dial, encoded, last_words, stream
 from tests.serving import serving
 
 TOKEN, FRIEND, STRANGER = "correct-horse", "https://app.example", "https://other.example"
@@ -91,3 +91,24 @@ def test_the_log_is_json_and_holds_no_token(locked, guest):
     lines = [json.loads(line) for line in locked.log.read_text().splitlines()]
     assert any(line.get("path") == "/v1/jobs" and line["status"] == 401 for line in lines)
     assert TOKEN not in str(lines)
+
+
+def test_a_token_that_the_server_made_guards_all_that_is_stored(server, http, portrait):
+    assert f"{server.studio_url}\n" in server.log.read_text()
+    http.put("/v1/models/generic%2Fmine", content=http.get("/v1/models/asm/file").content)
+    with server.client(headers={}) as guest:
+        for path in "datasets", "datasets/a/export", "jobs", "models", "models/generic%2Fmine":
+            assert guest.get(f"/v1/{path}").status_code == 401
+        assert guest.delete("/v1/datasets/a").status_code == 401
+        assert guest.post("/v1/tokens").status_code == 401
+        assert guest.post("/v1/landmarks?model=asm&model=generic/mine").status_code == 401
+        assert guest.post("/v1/landmarks", content=encoded(portrait)).json()["faces"]
+        assert guest.get("/v1/models/asm").is_success and guest.get("/docs").is_success
+    with dial(server, "model=generic/mine") as socket:
+        socket.send(encoded(portrait))
+        assert last_words(socket) == ("unauthorized", 1008)
+    minted = http.post("/v1/tokens").json()["token"]
+    for query in "model=generic/mine", "model=asm":
+        with dial(server, query) as socket:
+            assert ask(socket, {"type": "auth", "token": minted})["type"] == "ready"
+            assert ask(socket, encoded(portrait))["faces"]

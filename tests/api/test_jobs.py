@@ -94,3 +94,25 @@ def test_a_database_that_is_down_is_named_without_its_password(tmp_path):
         )
     assert answer.status_code == 503 and "job database" in answer.json()["message"]
     assert "hush" not in answer.text + server.log.read_text()
+
+
+def test_train_confirms_frames_only_if_it_is_accepted(http, clip):
+    url = "/v1/datasets/eager"
+    http.put(f"{url}/video", content=clip.read_bytes())
+    run_job(http, kind="suggest", dataset="eager", count=4)
+    before = http.get(url).json()
+    request = {"kind": "optimise", "dataset": "eager", "model": "eager", "confirm": True}
+    for wrong, status in ({"model": "generic"}, 422), ({"replaces": "0123"}, 412):
+        assert http.post("/v1/jobs", json=request | wrong).status_code == status
+    assert http.get(url).json() == before
+    job = start_job(http, **request, replaces=None)
+    assert http.post("/v1/jobs", json=request | {"replaces": None}).status_code == 409
+    assert http.post(f"{job}/cancel").json()["dataset_id"] == before["id"]
+    assert all(frame["confirmed"] for frame in http.get(url).json()["frames"])
+
+
+def test_too_many_suggestions_are_refused_at_once(http, clip):
+    http.put("/v1/datasets/crowded", content=zipped(noise_labels()))
+    http.put("/v1/datasets/crowded/video", content=clip.read_bytes())
+    answer = http.post("/v1/jobs", json={"kind": "suggest", "dataset": "crowded", "count": 999})
+    assert answer.status_code == 413 and "1,000" in answer.json()["message"]

@@ -1,6 +1,9 @@
 import socket
 import ssl
+import subprocess
+import sys
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import httpx
 import psutil
@@ -10,13 +13,21 @@ from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import ConnectionClosed
 
 from tests.api.sockets import ask, encoded, receive, stream
-from tests.serving import serving, wait_until
+from tests.serving import free_port, serving, wait_until
 
 
 def metric(server, name, **labels):
     text = httpx.get(f"{server.url}/metrics", trust_env=False, timeout=60).text
     samples = [s for family in text_string_to_metric_families(text) for s in family.samples]
     return next(s.value for s in samples if s.name == name and s.labels == labels)
+
+
+def is_healthy(port):
+    """As the image's health check sees it."""
+    nowhere = f"http://127.0.0.1:{free_port()}"
+    variables = {"FACEWIRE_HOST": "0.0.0.0", "FACEWIRE_PORT": str(port), "HTTP_PROXY": nowhere}
+    check = Path(__file__).parents[2] / "docker" / "healthy"
+    return subprocess.call([sys.executable, check], env=variables | {"http_proxy": nowhere}) == 0
 
 
 def has_ended(process):
@@ -70,6 +81,11 @@ def test_tls(tmp_path, portrait):
     flags = "--tls-cert", tmp_path / "cert", "--tls-key", tmp_path / "key", "--no-job-worker"
     with serving(tmp_path / "data", *flags) as server, stream(server, ssl=context) as client:
         assert ask(client, encoded(portrait))["faces"]
+        assert is_healthy(httpx.URL(server.url).port)
+
+
+def test_the_images_health_check_ignores_proxies(server):
+    assert is_healthy(httpx.URL(server.url).port) and not is_healthy(free_port())
 
 
 def test_a_request_that_stalls_is_hung_up_on(tmp_path):

@@ -166,3 +166,16 @@ def test_a_large_face_is_decoded_small_and_comes_out_the_same(server, portrait):
         for _ in range(5):
             result, expected = ask(socket, large), json.loads(tracker.update(image).to_json())
     assert result["crop"]["scale"] <= 0.25 and 0 < distance_px(result, expected) < 0.5
+
+
+def test_neutral_says_what_it_took_if_asked_to(server, jpeg):
+    take, clear = ({"type": kind, "reply": True} for kind in ("neutral", "clear_neutral"))
+    with stream(server) as socket:
+        assert ask(socket, take) == {"type": "neutral", "faces": 0}
+        before = ask(socket, jpeg)["faces"][0]["expression"]
+        assert ask(socket, take) == {"type": "neutral", "faces": 1}
+        resting = ask(socket, jpeg)["faces"][0]["expression"]
+        assert ask(socket, clear) == {"type": "neutral", "faces": 0}
+        socket.send('{"type": "clear_neutral"}')
+        cleared = [ask(socket, jpeg) for _ in range(3)][-1]["faces"][0]["expression"]
+    assert resting["mouthSmileLeft"] < min(before["mouthSmileLeft"], cleared["mouthSmileLeft"])

@@ -163,12 +163,9 @@ def get_frame(name: str, frame_id: int, folder: Folder) -> Response:
 
 @router.get("/{name}/frames/{frame_id}/picture", response_class=Response, responses=FILE_ANSWER)
 def download_picture(name: str, frame_id: int, folder: Folder, expect: Expected) -> Response:
-    """A frame's picture never changes, so If-Match takes any of the frame's ETags."""
-    with folder.datasets.held(name) as dataset:
-        dataset.manifest.check_frame(frame_id, expect.at_any_revision())
-        file = dataset.picture(dataset.manifest.frame(frame_id))
-        media_type = guess_type(file)[0] or "application/octet-stream"
-        return Response(file.read_bytes(), headers=_NOT_KEPT, media_type=media_type)
+    file, data = folder.datasets.picture(name, frame_id, expect)
+    media_type = guess_type(file)[0] or "application/octet-stream"
+    return Response(data, headers=_NOT_KEPT, media_type=media_type)
 
 
 @router.patch("/{name}/frames/{frame_id}", response_model=FrameAnswer)

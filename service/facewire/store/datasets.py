@@ -141,6 +141,12 @@ class DatasetStore:
             old.check_frame(frame_id, expect)
             return self.commit(name, new)
 
+    def picture(self, name: str, frame_id: int, expect: Expectation) -> tuple[str, bytes]:
+        """Its file's name and contents. They never change, so any of the frame's ETags matches."""
+        with self._holding_frame(name, frame_id, expect) as manifest:
+            file = Dataset(self.folder(name), manifest).picture(manifest.frame(frame_id))
+            return file.name, file.read_bytes()
+
     def delete_frame(self, name: str, frame_id: int, expect: Expectation = ANYTHING) -> None:
         with self._holding_frame(name, frame_id, expect) as old:
             old.check_frame(frame_id, expect)
