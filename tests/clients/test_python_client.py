@@ -1,5 +1,6 @@
 """clients/python, its examples and the docs' curl commands, against a real server."""
 
+import asyncio
 import json
 import os
 import re
@@ -13,8 +14,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facewire_client import Client, FacewireError
+from facewire_client import AsyncClient, Client, FacewireError
 from tests.labelling import noise_labels, pts, zipped
+from tests.serving import free_port
 
 ROOT = Path(__file__).parents[2]
 CLIENT = ROOT / "clients" / "python"
@@ -85,6 +87,61 @@ def test_the_stream_outlives_bad_frames_and_abandoned_loops(client, portrait):
         result = stream.track(portrait, time_ms=5000)
     assert result["time_ms"] == 5000
     assert np.median(np.abs(points(result) - start)) < 1
+
+
+def test_a_neutral_face_is_counted_even_with_frames_in_flight(client, portrait):
+    with client.stream() as stream:
+        assert stream.set_neutral() == 0
+        taken = [
+            (result["frame"], stream.set_neutral()) for result in stream.track_all([portrait] * 5)
+        ]
+        stream.clear_neutral()
+        assert taken == [(frame, 1) for frame in range(5)] and stream.track(portrait)["frame"] == 5
+
+
+def test_the_asyncio_form_gives_the_same_results_side_by_side(server, client, portrait):
+    frames = [np.roll(portrait, 2 * shift, axis=1) for shift in range(12)]
+
+    async def camera():
+        for frame in frames:
+            yield frame
+
+    async def tracked(client, source):
+        async with client.stream() as stream:
+            results = [result async for result in stream.track_all(source)]
+            late = asyncio.create_task(stream.track(portrait, time_ms=1000))
+            await asyncio.sleep(0)
+            late.cancel()
+            await asyncio.wait([late])
+            assert (await stream.track(portrait, time_ms=2000))["time_ms"] == 2000
+            return results
+
+    async def main():
+        async with AsyncClient(server.url) as client:
+            return await asyncio.gather(tracked(client, frames), tracked(client, camera()))
+
+    with client.stream() as stream:
+        assert asyncio.run(main()) == [list(stream.track_all(frames))] * 2
+
+
+def test_the_asyncio_form_moves_files_runs_jobs_and_names_refusals(server, clip, tmp_path):
+    async def main():
+        async with AsyncClient(server.url, server.token) as client:
+            await client.upload_video("awaited", clip)
+            job = await client.wait(await client.start_job("track", "awaited"))
+            await client.download_video("awaited", tmp_path / "back.mp4")
+            with pytest.raises(FacewireError, match="no dataset"):
+                await client.download_video("nobody", tmp_path / "back.mp4")
+            with pytest.raises(FacewireError, match="no model"):
+                await client.open_stream(model="nobody")
+        async with AsyncClient(f"http://127.0.0.1:{free_port()}") as client:
+            for act in client.open_stream, lambda: client.job("a"):
+                with pytest.raises(FacewireError, match="cannot reach the server"):
+                    await act()
+        return job
+
+    assert asyncio.run(main())["report"]["frames"] == 120
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [clip.read_bytes()]
 
 
 def test_the_token_is_carried_and_its_lack_is_named(locked_server, token, portrait):

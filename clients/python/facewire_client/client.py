@@ -2,26 +2,29 @@
 
 import ssl
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from shutil import make_archive
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, Self, Unpack
+from typing import Any, BinaryIO, Literal, Self, Unpack
 from urllib.parse import quote
 
 import httpx
-import websocket
 
 from facewire_client.messages import FacewireError, Job, Options, Result
-from facewire_client.stream import Stream, connection_errors
+from facewire_client.stream import AsyncStream
+from facewire_client.wires import AsyncioWire, BlockingWire
 
 POLL_S = 0.25
 FINISHED = ("done", "failed", "cancelled")
 
 
-class Client:
+class AsyncClient:
     """A connection to the server at `url`. `tls` can trust a certificate of your own."""
+
+    _WIRE: type[AsyncioWire | BlockingWire] = AsyncioWire
 
     def __init__(
         self,
@@ -30,73 +33,85 @@ class Client:
         timeout_s: float = 120,
         tls: ssl.SSLContext | None = None,
     ) -> None:
-        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self._tls = tls or ssl.create_default_context()
-        self._http = httpx.Client(
-            base_url=f"{url.rstrip('/')}/v1/",
-            headers=self._headers,
-            timeout=timeout_s,
-            verify=self._tls,
-        )
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._url = f"{url.rstrip('/')}/v1"
+        self._wire = self._WIRE(headers, timeout_s, tls or ssl.create_default_context())
 
-    def stream(self, crops: bool = True, quality: int = 80, **options: Unpack[Options]) -> Stream:
-        query = str(httpx.QueryParams({"mode": "every", **options}))  # type: ignore[dict-item]
-        with connection_errors():
-            socket = websocket.create_connection(
-                f"ws{str(self._http.base_url).removeprefix('http')}track?{query}",
-                timeout=self._http.timeout.read,
-                header=self._headers,
-                sslopt={"context": self._tls},
-                suppress_origin=True,
-                redirect_limit=0,  # a redirect would be handed the token
-                skip_utf8_validation=True,  # decoding checks it, and far faster
-            )
+    @asynccontextmanager
+    async def stream(
+        self, crops: bool = True, quality: int = 80, **options: Unpack[Options]
+    ) -> AsyncIterator[AsyncStream]:
+        stream = await self.open_stream(crops, quality, **options)
         try:
-            return Stream(socket, crops, quality)
-        except FacewireError:
-            socket.close()
+            yield stream
+        finally:
+            await stream.close()
+
+    async def open_stream(
+        self, crops: bool = True, quality: int = 80, **options: Unpack[Options]
+    ) -> AsyncStream:
+        """A stream that is yours to close."""
+        query = str(httpx.QueryParams({"mode": "every", **options}))  # type: ignore[dict-item]
+        socket = await self._wire.dial(f"ws{self._url.removeprefix('http')}/track?{query}")
+        try:
+            return await AsyncStream.on(socket, crops, quality)
+        except BaseException:
+            await socket.close()
             raise
 
-    def landmarks(self, picture: bytes, **options: Unpack[Options]) -> Result:
+    async def landmarks(self, picture: bytes, **options: Unpack[Options]) -> Result:
         """The faces in one JPEG, PNG or WebP."""
-        result: Result = self.request("POST", "landmarks", content=picture, params=options)
+        result: Result = await self.request("POST", "landmarks", content=picture, params=options)
         return result
 
-    def upload_labels(self, dataset: str, labels: str | Path) -> None:
+    async def upload_labels(self, dataset: str, labels: str | Path) -> None:
         """Store a zip, or a folder, of labels and their pictures."""
         with TemporaryDirectory() as scratch:
             if Path(labels).is_dir():
-                labels = make_archive(f"{scratch}/labels", "zip", labels)
-            self._upload(labels, "datasets", dataset)
+                labels = await self._wire.work(
+                    partial(make_archive, f"{scratch}/labels", "zip", labels)
+                )
+            await self._upload(labels, "datasets", dataset)
 
-    def upload_video(self, dataset: str, video: str | Path) -> None:
-        self._upload(video, "datasets", dataset, "video")
+    async def upload_video(self, dataset: str, video: str | Path) -> None:
+        await self._upload(video, "datasets", dataset, "video")
 
-    def upload_model(self, model: str, file: str | Path) -> None:
-        self._upload(file, "models", model, "file")
+    async def upload_model(self, model: str, file: str | Path) -> None:
+        await self._upload(file, "models", model, "file")
 
-    def download_model(self, model: str, file: str | Path) -> None:
-        self._download(file, "models", model, "file")
+    async def download_video(self, dataset: str, file: str | Path) -> None:
+        await self._download(file, "datasets", dataset, "video")
 
-    def download_results(self, job_id: str, file: str | Path) -> None:
+    async def download_model(self, model: str, file: str | Path) -> None:
+        await self._download(file, "models", model, "file")
+
+    async def download_results(self, job_id: str, file: str | Path) -> None:
         """Save a `track` job's results, in the format that `file` ends in: .jsonl or .csv."""
-        self._download(file, "jobs", job_id, f"results{Path(file).suffix.lower()}")
+        await self._download(file, "jobs", job_id, f"results{Path(file).suffix.lower()}")
 
-    def start_job(
-        self, kind: Literal["suggest", "train", "optimise", "track"], dataset: str, **fields: object
+    async def start_job(
+        self,
+        /,
+        kind: Literal["suggest", "train", "optimise", "track"],
+        dataset: str,
+        **fields: object,
     ) -> str:
         """Returns the job's id."""
-        job: Job = self.request("POST", "jobs", json={"kind": kind, "dataset": dataset, **fields})
+        job: Job = await self.request(
+            "POST", "jobs", json={"kind": kind, "dataset": dataset, **fields}
+        )
         return job["id"]
 
-    def job(self, job_id: str) -> Job:
-        job: Job = self.request("GET", "jobs", job_id)
+    async def job(self, job_id: str) -> Job:
+        job: Job = await self.request("GET", "jobs", job_id)
         return job
 
-    def cancel(self, job_id: str) -> None:
-        self.request("POST", "jobs", job_id, "cancel")
+    async def cancel(self, job_id: str) -> Job:
+        """The job's state says whether that was in time."""
+        job: Job = await self.request("POST", "jobs", job_id, "cancel")
+        return job
 
-    def wait(
+    async def wait(
         self,
         job_id: str,
         timeout_s: float = float("inf"),
@@ -104,53 +119,54 @@ class Client:
     ) -> Job:
         """Returns the job once it is done, and raises if it fails or is cancelled."""
         deadline = time.monotonic() + timeout_s
-        while (job := self.job(job_id))["state"] not in FINISHED:
+        while (job := await self.job(job_id))["state"] not in FINISHED:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"the job is still {job['state']} after {timeout_s} s")
             on_progress(job)
-            time.sleep(POLL_S)
+            await self._wire.sleep(POLL_S)
         if job["state"] != "done":
             raise FacewireError(job["state"], job["error"] or f"the job was {job['state']}")
         return job
 
-    def request(self, method: str, *path: str | int, **arguments: Any) -> Any:
+    async def request(self, /, method: str, *path: str | int, **arguments: Any) -> Any:
         """The JSON from any route, as in `request("DELETE", "models", name)`."""
-        with self._open(method, *path, **arguments) as response:
-            return response.json() if response.read() else None
+        answer = await self._call(method, path, None, **arguments)
+        return answer.json() if answer.content else None
 
-    def close(self) -> None:
-        self._http.close()
+    async def close(self) -> None:
+        await self._wire.close()
 
-    def __enter__(self) -> Self:
+    async def __aenter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
-    def _upload(self, file: str | Path, *path: str) -> None:
+    async def _upload(self, file: str | Path, *path: str) -> None:
+        length = {"Content-Length": str(Path(file).stat().st_size)}  # too long is refused at once
         with Path(file).open("rb") as content:
-            self.request("PUT", *path, content=content)
+            await self.request("PUT", *path, content=self._wire.body(content), headers=length)
 
-    def _download(self, file: str | Path, *path: str) -> None:
-        with self._open("GET", *path) as response, Path(file).open("wb") as output:
-            output.writelines(response.iter_bytes())
+    async def _download(self, file: str | Path, *path: str) -> None:
+        """Aside, so that a download that breaks off leaves no part of a file."""
+        with TemporaryDirectory(dir=Path(file).parent) as scratch:
+            with (draft := Path(scratch) / "part").open("wb") as output:
+                await self._call("GET", path, output)
+            draft.replace(file)
 
-    @contextmanager
-    def _open(self, method: str, *path: str | int, **arguments: Any) -> Iterator[httpx.Response]:
+    async def _call(
+        self, method: str, path: tuple[str | int, ...], into: BinaryIO | None, **arguments: Any
+    ) -> httpx.Response:
         if {"", ".", ".."} & set(path):  # these would lead to another route
             raise ValueError("a name cannot be empty, or only dots")
-        url = "/".join(quote(str(part), safe="") for part in path)
-        try:
-            with self._http.stream(method, url, **arguments) as response:
-                if not response.is_success:
-                    raise _refusal(response)
-                yield response
-        except httpx.TransportError as error:
-            raise FacewireError("connection", f"cannot reach the server: {error}") from error
+        url = "/".join([self._url, *(quote(str(part), safe="") for part in path)])
+        answer = await self._wire.call(method, url, into, **arguments)
+        if not answer.is_success:
+            raise _refusal(answer)
+        return answer
 
 
 def _refusal(response: httpx.Response) -> FacewireError:
-    response.read()
     try:
         return FacewireError(response.json()["code"], response.json()["message"])
     except (ValueError, KeyError):  # from a proxy, perhaps

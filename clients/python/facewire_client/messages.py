@@ -57,6 +57,10 @@ class Ready(TypedDict):
 class Job(TypedDict):
     id: str
     kind: str
+    dataset: str
+    dataset_id: str
+    model: str | None
+    model_id: str | None
     state: Literal["queued", "running", "done", "failed", "cancelled"]
     progress: float
     step: str | None
