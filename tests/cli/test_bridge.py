@@ -1,6 +1,11 @@
+import os
+import pty
+import signal
 import socket
 import struct
+import subprocess
 import time
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -9,6 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from facewire import Tracker
 from facewire.formats.media.video import read_frames
+from tests.serving import FACEWIRE
 from tests.videos import write_video
 
 
@@ -56,8 +62,28 @@ def test_vmc_gets_the_head_the_shapes_and_signs_of_life(bridge, video):
     assert "JawOpen" in shapes and apply.address == "/VMC/Ext/Blend/Apply"
 
 
+def test_enter_takes_the_resting_face(tmp_path, portrait):
+    video = write_video(tmp_path / "a.mp4", [portrait] * 120, times_ms=range(0, 60_000, 500))
+    keyboard, terminal = pty.openpty()
+    with socket.socket(type=socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        listener.settimeout(120)
+        flags = "--port", str(listener.getsockname()[1]), "--shapes", "arkit"
+        command = *FACEWIRE, "bridge", video, *flags
+        with subprocess.Popen(command, stdin=terminal, stderr=subprocess.PIPE) as process:
+            packets = iter(lambda: OscBundle(listener.recv(65536)), None)
+            shapes = (dict(m.params for m in it if m.address.endswith("Val")) for it in packets)
+            assert next(shapes)["mouthSmileLeft"] > 0.3
+            os.write(keyboard, b"\n")
+            assert any(it["mouthSmileLeft"] < 0.1 for it in islice(shapes, 10))
+            process.send_signal(signal.SIGINT)
+            assert b"now your resting face" in process.stderr.read() and process.wait() == 130
+    os.close(keyboard)
+    os.close(terminal)
+
+
 def test_a_missing_camera_is_named(run_facewire):
     with socket.socket(type=socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))
-        run = run_facewire("bridge", 99, "--port", listener.getsockname()[1])
-    assert run.returncode == 1 and "camera 99" in run.stderr
+        run = run_facewire("bridge", 99, "--port", listener.getsockname()[1], "--fps", 60)
+    assert run.returncode == 1 and "camera 99" in run.stderr and "WARN" not in run.stderr

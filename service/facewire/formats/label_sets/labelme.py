@@ -1,6 +1,7 @@
 """labelme: a JSON file for each picture, with a `point` shape for each landmark."""
 
 import re
+from typing import Literal
 
 from pydantic import Field
 
@@ -10,11 +11,14 @@ from facewire.formats.label_sets.label_file import Annotation, Entry, LabelFile,
 SUFFIX = ".json"
 CLUE = re.compile(rb'"shape_type"')
 
+_Lines = Literal["points", "line", "linestrip"]
+_Areas = Literal["polygon", "rectangle", "oriented_rectangle", "rotation", "circle", "mask"]
+
 
 class _Shape(Entry):
     label: str
     points: list[tuple[float, float]]
-    shape_type: str | None = None
+    shape_type: Literal["point"] | _Lines | _Areas | None = None
 
 
 class _File(Entry):

@@ -50,7 +50,7 @@ class Stream:
             yield from video.frames(colour)
             if not video.count and video.format == "mov":
                 raise InputError(
-                    "an MP4 with its index at its end cannot be read as it arrives; "
+                    "the MP4 is damaged, or ends with its index and so cannot be read as it comes; "
                     "give it as a file, or make it with -movflags faststart"
                 )
             if not (self.is_live and video.count):  # a live stream is joined midway, and is lossy
