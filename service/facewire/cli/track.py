@@ -2,9 +2,8 @@
 
 import sys
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -13,12 +12,6 @@ from facewire.cli.outputs import check_outputs
 from facewire.cli.progress import progress_bar, tell
 from facewire.cli.tracking import FocalPx, MaxFaces, ModelName, Smoothing, prepare_tracking
 from facewire.signals import signal_put_off
-
-if TYPE_CHECKING:
-    from facewire.batch import Tracked, TrackSettings
-
-_LOOK_AROUND_MS = 5000
-_SURELY_A_FACE = 0.9
 
 
 def track(
@@ -43,6 +36,7 @@ def track(
 ) -> None:
     """Track the faces in a video, a stream or pictures."""
     from facewire.batch import STANDARD_OUTPUT, needs_colour, tracked, write_results
+    from facewire.cli.lookout import noting_more_faces
     from facewire.formats.media.ahead import read_ahead
 
     colour = needs_colour(out)
@@ -54,26 +48,7 @@ def track(
         stop = ending.enter_context(signal_put_off()) if is_live else None
         progress(0, "Ctrl+C ends the recording" if is_live else "tracking")
         with closing(read_ahead(frames, stop)) as ahead:
-            results = _noting_more_faces(tracked(ahead, settings), settings)
+            results = noting_more_faces(tracked(ahead, settings), settings)
             counts = write_results(results, out, settings)
         if sys.stderr.isatty():
             tell(f"Found a face in {counts.frames_with_face} of {counts.frames} frames.")
-
-
-def _noting_more_faces(results: "Tracked", settings: "TrackSettings") -> "Tracked":
-    """A full tracker reports no further face, so a second one looks around now and then."""
-    from facewire.tracking.tracker import MAX_FACES
-
-    most, looked_in = settings.max_faces, None
-    for frame, result in results if most < MAX_FACES else ():
-        yield frame, result
-        stretch = frame.source, frame.time_ms // _LOOK_AROUND_MS
-        if len(result.faces) == most and stretch != looked_in:
-            looked_in = stretch
-            lookout = replace(settings, max_faces=most + 1).tracker(frame.pixel_aspect)
-            faces = lookout.update(frame.image).faces
-            if len([face for face in faces if face.confidence > _SURELY_A_FACE]) > most:
-                place = frame.source or f"frame {frame.index}"
-                tell(f"There are more faces in {place} than --max-faces {most} follows.")
-                break
-    yield from results
