@@ -23,7 +23,7 @@ def noting_more_faces(results: Tracked, settings: TrackSettings) -> Tracked:
         if len(result.faces) < most or (frame.source == source and frame.time_ms < next_look_ms):
             continue
         scale = _FACE_PX / max(_FACE_PX, float(np.ptp(result.faces[-1].points, axis=0).max()))
-        image = np.asarray(cv2.resize(frame.image, None, None, scale, scale, cv2.INTER_AREA))
+        image = cv2.resize(frame.image, None, None, scale, scale, cv2.INTER_AREA).astype(np.uint8)
         lookout = replace(settings, max_faces=most + 1, focal_px=None).tracker(frame.pixel_aspect)
         sure = [face for face in lookout.update(image).faces if face.confidence > _SURELY_A_FACE]
         if len(sure) > most:
