@@ -25,6 +25,7 @@ def serve(
 
     Each option is also a variable, such as FACEWIRE_PORT. Secrets are variables only:
     FACEWIRE_TOKEN, which any host beyond loopback needs, and FACEWIRE_DATABASE_URL.
+    With no token set, it makes one, and prints an address that signs the studio in.
     """
     from facewire.api.server import run_server
     from facewire.api.settings import read_settings

@@ -72,7 +72,7 @@ class Disk:
         elif free_bytes > 4 * _RESERVE_BYTES:
             _fill(reserve, _RESERVE_BYTES)
 
-    def keep_spare(self, index_bytes: int = 0) -> None:
+    def keep_spare(self, index_bytes: int) -> None:
         """Hold back room for `deleting`, enough to write a dataset's index of this size."""
         _fill(self.path / "spare", _RESERVE_BYTES + index_bytes)
 

@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from facewire.errors import InputError
@@ -15,7 +16,7 @@ from facewire.store.models import ModelStore
 VERSION = "1"
 _MARK = "facewire-data-version"
 _FOLDERS = ("locks", "scratch", "models", "datasets", "inputs", "results")
-_OWN_FILE = re.compile(r"reserve|spare|token|database|jobs\.sqlite(-wal|-shm|-journal)?")
+_OWN_FILE = re.compile(r"reserve|jobs\.sqlite(-wal|-shm|-journal)?")
 _SYSTEM_ENTRY = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|lost\+found")
 
 
@@ -29,7 +30,9 @@ class DataFolder:
         self.models = ModelStore(self.disk)
         self.datasets = DatasetStore(self.disk)
         self.disk.sweep()
-        self.disk.keep_spare()
+        sizes = (file.stat().st_size for file in path.glob(f"datasets/[!.]*/{MANIFEST_FILE}"))
+        with suppress(FileNotFoundError):  # deleted through a server that has the room already
+            self.disk.keep_spare(max(sizes, default=0))
 
     def token(self) -> str:
         """Made at first use, and the same from then on."""
