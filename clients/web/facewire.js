@@ -5,73 +5,31 @@
  */
 
 /**
- * @typedef {[x: number, y: number]} Point Pixels of the whole, unmirrored frame.
- * @typedef {{x: number, y: number, width: number, height: number, scale: number}} Crop
- * @typedef {{yaw: number, pitch: number, roll: number, position_mm: number[]}} Pose
- * @typedef {{code: string, message: string}} Problem
- * @typedef {"connecting" | "ready" | "reconnecting" | "idle" | "closed"} State
+ * @import { Crop, FaceStream as Declared, FrameInfo, Options, Point, Problem, Ready, Result, State }
+ *   from "./types.js"
  *
- * @typedef {object} Face
- * @property {number} id
- * @property {number} confidence
- * @property {Point[]} points
- * @property {number[]} [visibility] Under 0.5, the point is hidden.
- * @property {Pose} [pose]
- * @property {Record<string, number>} [expression] 0 to 1, under ARKit's names.
- * @property {Point[]} [mask]
- *
- * @typedef {object} Result
- * @property {number} frame Counts the frames sent on this connection.
- * @property {number} time_ms The position in a video, or a camera frame's own time stamp.
- * @property {Face[]} faces Largest first.
- * @property {number} dropped
- * @property {Crop | null} crop
- *
- * @typedef {object} FrameInfo
- * @property {number} width Of the whole frame.
- * @property {number} height
- * @property {number} bytes What was sent for it.
- * @property {number} delayMs From the frame's arrival in the page to its result's.
- *
- * @typedef {object} Ready
- * @property {string[]} points
- * @property {number[][]} outlines
- * @property {number[][]} mask_triangles
- * @property {string[]} expressions
- * @property {{message_bytes: number, pixels: number, max_faces: number, idle_s: number}} limits
- *
- * @typedef {object} Options
- * @property {string} [server] Its http(s) address; by default, where this module came from.
- * @property {string | (() => Promise<string>)} [token] A function is asked at each connection.
- * @property {string} [model]
- * @property {number} [maxFaces]
- * @property {boolean} [smoothing]
- * @property {number} [focalPx]
- * @property {boolean} [mask] Adds the 3D mask's vertices to each face.
- * @property {boolean} [crops] False sends whole frames.
- * @property {number} [quality] Of the JPEGs, 0 to 1.
- * @property {number} [maxInFlight] Frames are skipped while this many await their result.
- * @property {(result: Result, frame: FrameInfo) => void} [onResult]
- * @property {(ready: Ready) => void} [onReady] Called at each connection.
- * @property {(state: State) => void} [onState]
- * @property {(problem: Problem) => void} [onError]
- *
- * @typedef {Ready & {type: "ready"} | Result & {type: "result"} |
+ * @typedef {Ready & {type: "ready"} | Result & {type: "result"} | {type: "neutral", faces: number} |
  *   Problem & {type: "error", frame: number | null}} Message
  * @typedef {Omit<FrameInfo, "delayMs"> & {at: number, epoch: number}} Sent
+ * @typedef {(taken: boolean) => void} Asker A caller of `setNeutral`.
  * @typedef {VideoFrame | ImageBitmap} Picture
  * @typedef {{picture: Picture, region: Crop, quality: number}} EncoderJob
  */
 
+// In a constant, or bundlers would take the default server's address for a file to bundle.
+const MODULE_URL = import.meta.url;
 const CLOSED_IDLE = 1000;
 const CLOSED_REFUSED = 1008;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 4000;
 const STALL_MS = 10_000;
 
+/** @implements {Declared} Its members are described there. */
 export class FaceStream {
   /** @type {State} */
   state = "connecting";
+  /** @type {ArrayBuffer | undefined} */
+  neutral;
 
   #video;
   #options;
@@ -90,14 +48,17 @@ export class FaceStream {
   #crop = null;
   /** Goes up whenever the crops that answer earlier frames stop being valid. */
   #epoch = 0;
+  /** @type {Asker[]} They wait for the next frame. */
+  #askers = [];
+  /** @type {{jpeg?: ArrayBuffer, askers: Asker[], at: number} | undefined} Awaits its answer. */
+  #offer;
+  /** Whether the page has had an error since its last result; an outage is reported once. */
+  #explained = false;
 
-  /**
-   * Starts at once. The source stays yours to play, pause and stop.
-   * @param {HTMLVideoElement | MediaStream} source
-   * @param {Options} [options]
-   */
+  /** @param {HTMLVideoElement | MediaStream} source @param {Options} [options] */
   constructor(source, options = {}) {
     this.#options = { onError: console.error, ...options };
+    this.neutral = options.neutral;
     if (source instanceof MediaStream && "MediaStreamTrackProcessor" in globalThis) {
       this.#readTrack(source.getVideoTracks()[0]);
     } else {
@@ -107,18 +68,32 @@ export class FaceStream {
     this.#connect();
   }
 
-  /**
-   * Forgets the faces and searches afresh, from `points` if they are given.
-   * @param {Point[]} [points]
-   */
+  get waitingMs() {
+    const [oldest = this.#offer] = this.#inFlight.values();
+    return oldest ? performance.now() - oldest.at : 0;
+  }
+
+  /** @param {Point[]} [points] */
   reset(points) {
     this.#forgetCrop();
     this.#command({ type: "reset", points });
   }
 
-  /** Takes the present expression as the resting face. */
+  /** @returns {Promise<boolean>} */
   setNeutral() {
-    this.#command({ type: "neutral" });
+    return new Promise((resolve) => {
+      if (this.state === "closed" || this.state === "reconnecting") return resolve(false);
+      this.#askers.push(resolve);
+      this.#skippedLatest = true;
+      this.#catchUp();
+    });
+  }
+
+  clearNeutral() {
+    this.neutral = undefined;
+    if (this.#offer) this.#offer.jpeg = undefined;
+    this.#refuseAskers();
+    this.#command({ type: "clear_neutral" });
   }
 
   close() {
@@ -138,15 +113,16 @@ export class FaceStream {
       socket.onclose = ({ code }) => {
         if (code === CLOSED_REFUSED) this.close();
         else if (code === CLOSED_IDLE) this.#disconnect("idle");
-        else this.#reconnect();
+        else this.#reconnect(this.state === "ready" ? undefined : whyNot(socket));
       };
     } catch (error) {
-      this.#options.onError?.({ code: "cannot_connect", message: String(error) });
-      this.#reconnect();
+      this.#reconnect(String(error));
     }
   }
 
-  #reconnect() {
+  /** @param {string} [failure] Why an attempt to connect failed. */
+  #reconnect(failure) {
+    if (failure && !this.#explained) this.#report({ code: "cannot_connect", message: failure });
     this.#disconnect("reconnecting");
     // The random part keeps a restarted server's clients from all coming back at once.
     setTimeout(
@@ -159,8 +135,10 @@ export class FaceStream {
   /** @param {State} state */
   #disconnect(state) {
     if (this.#socket) Object.assign(this.#socket, { onmessage: null, onclose: null }).close();
-    this.#inFlight.clear();
+    this.#settle(Infinity);
     this.#sentCount = 0;
+    this.#refuseAskers();
+    this.#offer = undefined;
     this.#forgetCrop();
     this.#setState(state);
   }
@@ -170,6 +148,12 @@ export class FaceStream {
     if (this.state === state || this.state === "closed") return;
     this.state = state;
     this.#options.onState?.(state);
+  }
+
+  /** @param {Problem} problem */
+  #report(problem) {
+    this.#explained = true;
+    this.#options.onError?.(problem);
   }
 
   #forgetCrop() {
@@ -184,23 +168,43 @@ export class FaceStream {
 
   /** @param {Message} message */
   #receive(message) {
-    if (message.type === "ready") {
-      this.#retryMs = FIRST_RETRY_MS;
-      this.#skippedLatest = true;
-      this.#setState("ready");
-      this.#options.onReady?.(message);
-    } else if (message.type === "result") {
-      const sent = this.#settle(message.frame);
-      if (!sent) return;
-      const { at, epoch, ...frame } = sent;
-      if (epoch === this.#epoch && this.#options.crops !== false) this.#crop = message.crop;
-      this.#options.onResult?.(message, { ...frame, delayMs: performance.now() - at });
-    } else if (message.type === "error" && message.code !== "idle") {
+    if (message.type === "ready") this.#onReady(message);
+    else if (message.type === "result") this.#onResult(message);
+    else if (message.type === "neutral") this.#onNeutral(message.faces > 0);
+    else if (message.type === "error" && message.code !== "idle") {
       if (message.frame !== null) this.#settle(message.frame);
       this.#forgetCrop();
-      this.#options.onError?.(message);
+      this.#report(message);
     }
     this.#catchUp();
+  }
+
+  /** @param {Ready} ready */
+  #onReady(ready) {
+    this.#retryMs = FIRST_RETRY_MS;
+    this.#skippedLatest = true;
+    if (this.neutral) {
+      this.#socket?.send(this.neutral);
+      this.#sentCount++;
+      this.#offerNeutral(this.neutral, []);
+      this.#socket?.send(JSON.stringify({ type: "reset" })); // the face has moved since
+    }
+    this.#setState("ready");
+    this.#options.onReady?.(ready);
+  }
+
+  /** @param {Result} result */
+  #onResult(result) {
+    const sent = this.#inFlight.get(result.frame);
+    this.#explained = false;
+    try {
+      if (!sent) return;
+      const { at, epoch, ...frame } = sent;
+      if (epoch === this.#epoch && this.#options.crops !== false) this.#crop = result.crop;
+      this.#options.onResult?.(result, { ...frame, delayMs: performance.now() - at });
+    } finally {
+      this.#settle(result.frame);
+    }
   }
 
   /**
@@ -208,9 +212,38 @@ export class FaceStream {
    * @param {number} frame
    */
   #settle(frame) {
-    const sent = this.#inFlight.get(frame);
-    for (const number of this.#inFlight.keys()) if (number <= frame) this.#inFlight.delete(number);
-    return sent;
+    for (const [number, { picture }] of this.#inFlight) {
+      if (number > frame) break;
+      picture?.close();
+      this.#inFlight.delete(number);
+    }
+  }
+
+  /**
+   * Makes the frame just sent the resting face. No other may follow until the answer has come,
+   * for it could take this one's place in the server.
+   * @param {ArrayBuffer} jpeg
+   * @param {Asker[]} askers
+   */
+  #offerNeutral(jpeg, askers) {
+    this.#offer = { jpeg, askers, at: performance.now() };
+    this.#socket?.send(JSON.stringify({ type: "neutral", reply: true }));
+  }
+
+  /** @param {boolean} taken */
+  #onNeutral(taken) {
+    const { jpeg, askers = [] } = this.#offer ?? {};
+    this.#offer = undefined;
+    for (const answer of askers) answer(taken);
+    if (taken) this.neutral = jpeg;
+    else if (jpeg && jpeg === this.neutral) {
+      this.neutral = undefined;
+      this.#report({ code: "neutral_lost", message: "The resting face could not be set again." });
+    }
+  }
+
+  #refuseAskers() {
+    for (const answer of [...this.#askers.splice(0), ...(this.#offer?.askers ?? [])]) answer(false);
   }
 
   /**
@@ -263,40 +296,46 @@ export class FaceStream {
 
   /** Whether to send a new frame. Its arrival also wakes an idle stream and exposes a dead link. */
   #admit() {
-    const [oldest] = this.#inFlight.values();
-    if (oldest && performance.now() - oldest.at > STALL_MS) this.#reconnect();
+    if (this.waitingMs > STALL_MS) this.#reconnect();
     if (this.state === "idle") {
       this.#setState("connecting");
       this.#connect();
     }
     const full = this.#inFlight.size >= (this.#options.maxInFlight ?? 3);
-    this.#skippedLatest = this.state !== "ready" || this.#encoding || full;
+    this.#skippedLatest = this.state !== "ready" || this.#encoding || full || !!this.#offer;
     return !this.#skippedLatest;
   }
 
   /**
-   * @param {Picture | Promise<Picture>} picture
+   * @param {Picture | Promise<Picture>} captured
    * @param {number} time_ms
    * @param {number} width
    * @param {number} height
    */
-  async #send(picture, time_ms, width, height) {
+  async #send(captured, time_ms, width, height) {
     const at = performance.now();
-    if (this.#size !== `${width}x${height}`) this.#forgetCrop();
+    const isNeutral = this.#askers.length > 0;
+    if (isNeutral || this.#size !== `${width}x${height}`) this.#forgetCrop();
     this.#size = `${width}x${height}`;
     const [crop, epoch] = [this.#crop, this.#epoch];
     const region = crop ?? { x: 0, y: 0, width, height, scale: 1 };
     this.#encoding = true;
     try {
-      const quality = this.#options.quality ?? 0.8;
-      const jpeg = await this.#encoder.encode({ picture: await picture, region, quality });
-      if (epoch === this.#epoch) {
-        const message = withHeader({ time_ms, crop: crop ?? undefined }, jpeg);
-        this.#inFlight.set(this.#sentCount++, { width, height, bytes: message.length, at, epoch });
-        this.#socket?.send(message);
-      }
+      const source = await captured;
+      // A copy: a camera has few buffers, and stalls while its own frames are held.
+      const [picture, jpeg] = await Promise.all([
+        this.#options.pictures ? createImageBitmap(source) : undefined,
+        this.#encoder.encode({ picture: source, region, quality: this.#options.quality ?? 0.8 }),
+      ]);
+      if (epoch !== this.#epoch) return picture?.close();
+      const message = withHeader({ time_ms, crop: crop ?? undefined }, jpeg);
+      const bytes = message.length;
+      this.#inFlight.set(this.#sentCount++, { width, height, bytes, picture, at, epoch });
+      this.#socket?.send(message);
+      if (isNeutral && this.#askers.length) this.#offerNeutral(jpeg, this.#askers.splice(0));
     } catch (error) {
-      this.#options.onError?.({ code: "cannot_encode", message: String(error) });
+      this.#refuseAskers();
+      this.#report({ code: "cannot_encode", message: String(error) });
     } finally {
       this.#encoding = false;
       this.#catchUp();
@@ -351,11 +390,20 @@ function encoderMain() {
   };
 }
 
+/**
+ * A browser does not say why a handshake failed.
+ * @param {WebSocket} socket
+ */
+function whyNot({ url }) {
+  return `${new URL(url).host} cannot be reached, or ${origin} is not in its --allowed-origins.`;
+}
+
 /** @param {Options} options */
-function socketUrl({ server = new URL("..", import.meta.url).href, ...options }) {
-  const { model, maxFaces: max_faces, smoothing, focalPx: focal_px, mask } = options;
+function socketUrl({ server = new URL("..", MODULE_URL).href, ...options }) {
+  const { model, maxFaces: max_faces, smoothing, focalPx: focal_px, mask, fields } = options;
+  const query = { model, max_faces, smoothing, focal_px, mask, fields };
   const url = new URL(`${server.replace(/^http/, "ws").replace(/\/$/, "")}/v1/track`);
-  for (const [name, value] of Object.entries({ model, max_faces, smoothing, focal_px, mask })) {
+  for (const [name, value] of Object.entries(query)) {
     if (value !== undefined) url.searchParams.set(name, String(value));
   }
   return url;

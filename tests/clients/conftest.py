@@ -41,13 +41,11 @@ def browser(tmp_path_factory, footage):
 
 
 @pytest.fixture
-def page(browser, server):
-    """A page that may use the camera. A fault in its scripts fails the test."""
+def page(browser):
+    """A page that may use the camera. A fault in any tab's scripts fails the test."""
     with browser.new_context(permissions=["camera"]) as context:
         context.set_default_timeout(PATIENCE_MS)
-        sign_in = f"sessionStorage['facewire.token'] ??= {server.token!r}"
-        context.add_init_script(f"if (location.origin === {server.url!r}) {sign_in}")
-        page, errors = context.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
+        errors = []
+        context.on("weberror", lambda it: errors.append(it.error))
+        yield context.new_page()
     assert [error.stack for error in errors if error.name != "ApiError"] == []

@@ -1,27 +1,37 @@
 /** The server's REST routes. The token goes in a header, so files come by fetch, never by link. */
 
-import { h } from "./dom.js";
-import { ask, field, hint } from "./widgets.js";
+import { signIn, token } from "./session.js";
 
 /**
- * @import { Point } from "../facewire.js"
+ * @import { Point } from "../types.js"
  *
  * @typedef {{generation: number, best_cost: number, costs: (number | null)[]}} Generation
  * @typedef {{left_out_error?: number, generic_error?: number, points?: Record<string, number>,
  *   suspect_frames?: {name: string, error: number, points: string[]}[],
- *   unused_frames?: string[], generations?: Generation[]}} Report
- * @typedef {{name: string, bundled: boolean, bytes: number, recipe: string, points: string[],
+ *   unused_frames?: string[], frames?: number[], generations?: Generation[],
+ *   candidates_run?: number, improved?: boolean, start_cost?: number, best_cost?: number}} Report
+ * @typedef {{name: string, id: string, etag: string, unreadable?: string | null}} Stored
+ * @typedef {Stored & {bundled: boolean, bytes: number, recipe: string, points: string[],
  *   report?: Report}} Model
- * @typedef {{id: number, name: string, width: number, height: number, confirmed: boolean,
- *   points: (Point | null)[], hidden: boolean[]}} Frame
- * @typedef {{name: string, points: string[], outlines: number[][], has_video: boolean,
+ * @typedef {{id: number, etag: string, name: string, width: number, height: number,
+ *   confirmed: boolean, points: (Point | null)[], hidden: boolean[]}} Frame
+ * @typedef {Stored & {points: string[], outlines: number[][], has_video: boolean,
  *   frames: Frame[]}} Dataset
- * @typedef {{name: string, point_count: number, frame_count: number, confirmed_count: number,
+ * @typedef {Stored & {point_count: number, frame_count: number, confirmed_count: number,
  *   has_video: boolean}} DatasetSummary
- * @typedef {{id: string, kind: string, dataset: string, model: string | null, created_at: string,
- *   state: string, progress: number, step: string | null, error: string | null,
- *   report: Report | null}} Job
+ * @typedef {{id: string, kind: string, dataset: string, dataset_id: string | null,
+ *   model: string | null, model_id: string | null, created_at: string, state: string,
+ *   progress: number, step: string | null, error: string | null, report: Report | null}} Job
  * @typedef {(string | number)[]} Path The parts of a route after /v1.
+ *
+ * @typedef {object} Request
+ * @property {object} [body] A Blob goes as it is, and anything else as JSON.
+ * @property {Record<string, string>} [query]
+ * @property {string | null} [expect] The ETag of what the user saw, or null if they saw nothing
+ *   of that name. If the server has something else by now, it refuses with 412.
+ * @property {boolean} [optional] Without a token that will do, fail instead of asking for one.
+ * @property {AbortSignal} [signal]
+ * @property {(event: ProgressEvent) => void} [onProgress] Of the body, or else of the answer.
  */
 
 export const SERVER_LOST =
@@ -34,71 +44,69 @@ export class ApiError extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
-    this.mayPass = status === 0 || status >= 500;
+    this.mayPass = [0, 408, 429].includes(status) || status >= 500;
   }
 }
 
-export const token = () => sessionStorage.getItem("facewire.token") ?? "";
-
-/** @type {Promise<boolean> | undefined} One dialog serves all the requests that wait for it. */
-let tokenDialog;
-
-async function askForToken() {
-  const input = h("input", {
-    type: "password",
-    required: true,
-    pattern: "[ -~]+",
-    autocomplete: "current-password",
-  });
-  const why = token()
-    ? "The server did not accept that token. Check it and try again."
-    : "This server needs its token. Whoever runs it set one as FACEWIRE_TOKEN.";
-  const given = await ask("Sign in", "Continue", hint(why), field("Token", input));
-  if (given) sessionStorage.setItem("facewire.token", input.value.trim());
-  tokenDialog = undefined;
-  return given;
-}
+/** @param {string} path */
+export const serverUrl = (path) => new URL(`../../${path}`, import.meta.url);
 
 /**
  * @param {string} method
  * @param {Path} path
- * @param {object} [body] A Blob goes as it is, and anything else as JSON.
- * @param {Record<string, string>} [query]
- * @returns {Promise<Response>}
+ * @param {Request} options
+ * @returns {Promise<{body: Blob, disposition: string}>}
  */
-async function request(method, path, body, query) {
-  const url = new URL(`../../v1/${path.map(encodeURIComponent).join("/")}`, import.meta.url);
-  url.search = String(new URLSearchParams(query));
+export async function request(method, path, options) {
+  const url = serverUrl(`v1/${path.map(encodeURIComponent).join("/")}`);
+  url.search = String(new URLSearchParams(options.query));
   const sentToken = token();
+  const answer = await exchange(method, url, sentToken, options);
+  const { status, response: body } = answer;
+  if (status >= 200 && status < 300)
+    return { body, disposition: answer.getResponseHeader("Content-Disposition") ?? "" };
+  if (status === 401 && !options.optional && (await signIn(sentToken)))
+    return request(method, path, options);
+  if (status === 401) throw new ApiError("You are not signed in.", status);
+  const { message } = await new Response(body).json().catch(() => ({})); // a proxy's is not JSON
+  throw new ApiError(message ?? `The server answered ${status}.`, status);
+}
+
+/**
+ * Not with fetch, which cannot tell how far an upload has got.
+ * @param {string} method
+ * @param {URL} url
+ * @param {string} bearer
+ * @param {Request} options
+ * @returns {Promise<XMLHttpRequest>}
+ */
+function exchange(method, url, bearer, { body, expect, signal, onProgress }) {
   const isFile = body instanceof Blob;
   const headers = {
     "Content-Type": isFile ? "application/octet-stream" : "application/json",
-    ...(sentToken && { Authorization: `Bearer ${sentToken}` }),
+    "Cache-Control": "no-store",
+    Authorization: bearer && `Bearer ${bearer}`,
+    "If-Match": expect,
+    "If-None-Match": expect === null && "*",
   };
-  const options = { method, headers, body: isFile ? body : JSON.stringify(body) };
-  const response = await fetch(url, { ...options, cache: "no-store" }).catch(() => {
-    throw new ApiError(SERVER_LOST, 0);
+  const xhr = Object.assign(new XMLHttpRequest(), { responseType: "blob" });
+  xhr.open(method, url);
+  for (const [name, value] of Object.entries(headers)) if (value) xhr.setRequestHeader(name, value);
+  if (onProgress) (body ? xhr.upload : xhr).onprogress = onProgress;
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", () => xhr.abort());
+    xhr.onload = () => resolve(xhr);
+    xhr.onerror = () => reject(new ApiError(SERVER_LOST, 0));
+    xhr.onabort = () => reject(signal?.reason ?? new ApiError(SERVER_LOST, 0));
+    xhr.send(isFile ? body : JSON.stringify(body));
   });
-  if (response.ok) return response;
-  if (
-    response.status === 401 &&
-    (token() !== sentToken || (await (tokenDialog ??= askForToken())))
-  ) {
-    return request(method, path, body, query);
-  }
-  const { message } = await response.json().catch(() => ({})); // a proxy's errors are not JSON
-  throw new ApiError(message ?? `The server answered ${response.status}.`, response.status);
 }
 
-/** @param {string} method @param {Path} path @param {object} [body] @returns {Promise<any>} */
-export async function send(method, path, body) {
-  const response = await request(method, path, body);
-  return response.status === 204 ? undefined : response.json();
-}
-
-/** @param {Path} path @param {Record<string, string>} [query] */
-export async function getFile(path, query) {
-  return (await request("GET", path, undefined, query)).blob();
+/** @param {string} method @param {Path} path @param {Request} [options] @returns {Promise<any>} */
+export async function send(method, path, options = {}) {
+  const { body } = await request(method, path, options);
+  return body.size ? JSON.parse(await body.text()) : undefined;
 }
 
 /** @returns {Promise<Model[]>} */
@@ -114,19 +122,19 @@ export const getDataset = (name) => send("GET", ["datasets", name]);
 export const getJobs = () => send("GET", ["jobs"]);
 
 /**
- * @param {{kind: string, dataset: string} & Record<string, unknown>} job
- * @returns {Promise<Job>}
+ * The jobs made from this dataset, and not from an earlier namesake.
+ * @param {Job[]} jobs
+ * @param {Stored} dataset
  */
-export const startJob = (job) => send("POST", ["jobs"], job);
+export const jobsOf = (jobs, { id }) => jobs.filter((job) => job.dataset_id === id);
 
 /**
- * Asks before an upload or a training run takes a name in use.
- * @param {"models" | "datasets"} kind
- * @param {string} name
+ * @param {Stored} dataset
+ * @param {{kind: string} & Record<string, unknown>} job
+ * @returns {Promise<Job>}
  */
-export async function mayReplace(kind, name) {
-  /** @type {{name: string}[]} */
-  const stored = await send("GET", [kind]);
-  if (!stored.some((item) => item.name === name)) return true;
-  return ask(`Replace “${name}”?`, "Replace", hint(`One of your ${kind} already has this name.`));
+export function startJob(dataset, job) {
+  // A dataset's id matches it at any revision, and no later namesake.
+  const body = { dataset: dataset.name, dataset_etag: `"${dataset.id}"`, ...job };
+  return send("POST", ["jobs"], { body });
 }

@@ -2,8 +2,12 @@
 
 import { svg } from "./dom.js";
 
-/** @import { Point, Pose } from "../facewire.js" */
+/** @import { Face, Point, Pose } from "../types.js" */
 /** @typedef {(Point | null)[]} Shape Null where a point is not placed. */
+
+// As shares of the face's size: an iris's radius, and a ray that is seen from the side.
+const IRIS_SIZES = 0.035;
+const GAZE_SIZES = 0.7;
 
 /**
  * Lines of no length, which round caps turn into dots.
@@ -68,6 +72,32 @@ export function drawAxes({ yaw, pitch, roll }, [x, y], length) {
     const turned = rotation.transformPoint(tip);
     return path(`axis ${name}`, `M${x},${y}l${turned.x},${turned.y}`);
   });
+}
+
+/**
+ * A ring on each iris that can be seen, and a ray along the gaze.
+ * @param {Face} face
+ * @param {number} size Of the face.
+ */
+export function drawEyes({ irises, gaze, pose, expression, unseen = [] }, size) {
+  if (!irises || !gaze || !pose) return [];
+  const open = irises.filter((_, i) => {
+    const blink = i ? "eyeBlinkLeft" : "eyeBlinkRight";
+    return !unseen.includes(blink) && (expression?.[blink] ?? 0) < 0.5;
+  });
+  const [yaw, pitch] = [gaze.yaw, gaze.pitch].map((degrees) => (degrees * Math.PI) / 180);
+  const [x, y, z] = pose.position_mm;
+  const nearer = Math.cos(yaw) * Math.cos(pitch);
+  // In perspective, so that a look into the lens has no length, wherever the face is.
+  const across = [
+    Math.sin(yaw) * Math.cos(pitch) + (nearer * x) / z,
+    (nearer * y) / z - Math.sin(pitch),
+  ];
+  const ray = across.map((share) => GAZE_SIZES * size * share);
+  return [
+    path("gaze", open.map((iris) => `M${iris}l${ray}`).join("")),
+    ...open.map(([cx, cy]) => svg("circle", { class: "iris", cx, cy, r: IRIS_SIZES * size })),
+  ];
 }
 
 /**

@@ -4,7 +4,7 @@ import { fill, set, svg } from "./dom.js";
 import { bounds, dots, drawShape, path, pictureBox } from "./drawing.js";
 
 /**
- * @import { Point } from "../facewire.js"
+ * @import { Point } from "../types.js"
  * @import { Frame } from "./api.js"
  */
 
@@ -75,7 +75,8 @@ export class Editor {
     [this.#frame, this.#selected] = [frame, selected];
     if (isNew) this.fit();
     set(this.#picture, { ...pictureBox(frame), href: pictureUrl });
-    this.#draw(frame.points);
+    const dragged = this.#drag?.to;
+    this.#draw(dragged ? frame.points.with(selected, dragged) : frame.points);
   }
 
   fit() {

@@ -1,6 +1,6 @@
 /** A dataset's frames as small pictures, each fetched when it scrolls into view. */
 
-import { getFile } from "./api.js";
+import { request } from "./api.js";
 import { h, set, svg } from "./dom.js";
 import { pictureBox } from "./drawing.js";
 import { faceView, viewBox } from "./editor.js";
@@ -31,12 +31,11 @@ export function filmstrip({ name, frames }, pick, loaded, left) {
     const frame = frames[index];
     if (urls.has(frame)) return;
     urls.set(frame, undefined);
-    const picture = await getFile(["datasets", name, "frames", frame.id, "picture"]).catch(
-      (error) => {
-        urls.delete(frame);
-        throw error;
-      },
-    );
+    const path = ["datasets", name, "frames", frame.id, "picture"];
+    const { body: picture } = await request("GET", path, { expect: frame.etag }).catch((error) => {
+      if (error.mayPass) urls.delete(frame);
+      throw error;
+    });
     const href = URL.createObjectURL(picture);
     onLeave(left, () => URL.revokeObjectURL(href));
     urls.set(frame, href);

@@ -2,7 +2,7 @@
 
 import { ApiError, send } from "./api.js";
 import { h } from "./dom.js";
-import { button, hint, row } from "./widgets.js";
+import { button, hint, row, toast } from "./widgets.js";
 
 /** @import { Job } from "./api.js" */
 
@@ -50,13 +50,21 @@ export function follow({ id }, show, left) {
   );
 }
 
+/** @param {string} id */
+export function cancelButton(id) {
+  return button("Cancel", async () => {
+    const { state } = await send("POST", ["jobs", id, "cancel"]);
+    if (state !== "cancelled") toast("It was too late to cancel that job.", "bad");
+  });
+}
+
 /**
  * A job's progress bar, its present step and a way to cancel it.
  * @param {Job} job
  */
 export function progressOf({ id }) {
   const [bar, step] = [h("progress", { "aria-label": "Progress" }), hint()];
-  const cancel = button("Cancel", () => send("POST", ["jobs", id, "cancel"]));
+  const cancel = cancelButton(id);
   return {
     element: h("div", { class: "stack" }, bar, row(step, h("span", { class: "spacer" }), cancel)),
     /** @param {Job} job */

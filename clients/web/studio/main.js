@@ -1,7 +1,10 @@
 /** Starts the studio, and shows the view that the address names. */
 
+import { declineAll } from "./dialogs.js";
 import { fill, find, h } from "./dom.js";
-import { current, link, refresh } from "./route.js";
+import { flushQuietly } from "./outbox.js";
+import { current, link, mayLeave, refresh } from "./route.js";
+import { session, setToken, signIn, signInFromAddress, token } from "./session.js";
 import { correctView } from "./views/correct.js";
 import { libraryView } from "./views/library.js";
 import { liveView } from "./views/live.js";
@@ -18,8 +21,16 @@ const VIEWS = new Map([
 ]);
 
 let visit = new AbortController();
+let turns = 0;
 
-async function showView() {
+/** @param {HashChangeEvent} [event] */
+async function showView(event) {
+  signInFromAddress();
+  declineAll();
+  const turn = ++turns;
+  const isAgreed = await mayLeave();
+  if (turn !== turns) return;
+  if (!isAgreed) return history.pushState(null, "", event?.oldURL);
   visit.abort();
   const { signal } = (visit = new AbortController());
   const { view, params } = current();
@@ -34,7 +45,10 @@ async function showView() {
 /** @param {Error} error */
 function failure(error) {
   const library = h("a", { class: "button", href: link("library") }, "Open the library");
-  const actions = row(button("Try again", refresh, { class: "primary" }), library);
+  const actions = row(
+    button("Try again", () => refresh(visit.signal), { class: "primary" }),
+    library,
+  );
   return h(
     "div",
     { class: "narrow" },
@@ -52,9 +66,41 @@ function startTheme() {
   };
 }
 
+function startSession() {
+  const control = find("#session");
+  const label = () => fill(control, token() ? "Sign out" : "Sign in");
+  session.addEventListener("change", () => {
+    label();
+    if (token()) flushQuietly();
+  });
+  control.onclick = async () => {
+    if (!token()) return signIn("");
+    setToken("");
+    refresh(visit.signal);
+  };
+  label();
+}
+
+/**
+ * A tab of the view on show would open it afresh, and stop what it is doing.
+ * @param {MouseEvent} event
+ */
+function stayPut(event) {
+  const tab = /** @type {Element} */ (event.target).closest("a");
+  const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey);
+  if (tab && isPlain && current(tab.hash).view === current().view) event.preventDefault();
+}
+
+find(".top").addEventListener("click", stayPut);
 addEventListener("hashchange", showView);
 addEventListener("keydown", pressShortcut);
 // Actions simply throw, and their causes reach the user here.
-addEventListener("unhandledrejection", (event) => toast(event.reason.message, "bad"));
+addEventListener("unhandledrejection", (event) => {
+  if (event.reason.name === "AbortError")
+    event.preventDefault(); // the user's own doing
+  else toast(event.reason.message, "bad");
+});
 startTheme();
+startSession();
 showView();
+flushQuietly();

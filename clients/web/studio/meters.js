@@ -1,10 +1,9 @@
 /** Live readings: how the stream is doing, and what the face is doing. */
 
-import { fill, h } from "./dom.js";
+import { h } from "./dom.js";
 import { onLeave } from "./route.js";
-import { hint } from "./widgets.js";
 
-/** @import { Face, FrameInfo } from "../facewire.js" */
+/** @import { Face, FrameInfo } from "../types.js" */
 
 const WINDOW_MS = 1000;
 
@@ -49,34 +48,21 @@ export function streamMeter(left) {
   return { element, count: (/** @type {FrameInfo} */ frame) => frames.push(frame) };
 }
 
-export function poseMeter() {
-  const { element, show } = figures({ Yaw: " deg", Pitch: " deg", Roll: " deg", Distance: " cm" });
-  /** @param {Face} [face] */
-  function update({ pose } = /** @type {Face} */ ({})) {
-    const readings = pose ? [pose.yaw, pose.pitch, pose.roll, pose.position_mm[2] / 10] : [];
-    show(...readings.map((reading) => String(Math.round(reading))));
-  }
-  return { element, update };
-}
+/** The head's pose, the gaze, and how far they can be trusted. */
+export function faceMeter() {
+  const head = figures({ Yaw: "°", Pitch: "°", Roll: "°", Distance: " cm" });
+  const eyes = figures({ "Gaze yaw": "°", "Gaze pitch": "°", "Off camera": "°", Quality: "%" });
+  const whole = (/** @type {number | undefined} */ value, scale = 1) =>
+    value === undefined ? undefined : String(Math.round(scale * value));
 
-export function expressionMeter() {
-  const element = h("div", { class: "bars" }, hint("Expressions show here once tracking starts."));
-  /** @type {[string, HTMLElement][]} */
-  let bars = [];
-  return {
-    element,
-    /** @param {string[]} names */
-    list(names) {
-      const rows = names.toSorted().map((name) => bar(name, 0));
-      bars = names.toSorted().map((name, i) => [name, rows[i]]);
-      fill(element, ...rows, !names.length && hint("This model does not measure expression."));
-    },
-    /** @param {Face} [face] */
-    update(face) {
-      for (const [name, row] of bars)
-        row.style.setProperty("--share", (face?.expression?.[name] ?? 0).toFixed(2));
-    },
-  };
+  /** @param {Partial<Face>} [face] */
+  function update({ pose, gaze, quality } = {}) {
+    const distance = whole(pose?.position_mm[2], 0.1);
+    head.show(whole(pose?.yaw), whole(pose?.pitch), whole(pose?.roll), distance);
+    const offCamera = whole(gaze?.from_camera_deg);
+    eyes.show(whole(gaze?.yaw), whole(gaze?.pitch), offCamera, whole(quality, 100));
+  }
+  return { element: h("div", { class: "stack" }, head.element, eyes.element), update };
 }
 
 /** @param {string} name @param {number} share 0 to 1. @param {string} [value] */

@@ -4,10 +4,10 @@ import { h, svg } from "./dom.js";
 import { dots, lines, path } from "./drawing.js";
 import { bar, figures } from "./meters.js";
 import { link } from "./route.js";
-import { hint } from "./widgets.js";
+import { counted, hint } from "./widgets.js";
 
 /**
- * @import { Point } from "../facewire.js"
+ * @import { Point } from "../types.js"
  * @import { Generation, Report } from "./api.js"
  */
 
@@ -71,7 +71,16 @@ export function plot(generations) {
   );
 }
 
-/** @param {Report} report @param {string} dataset */
+/** @param {Report} report */
+export function searchOutcome({ candidates_run, improved, start_cost = 0, best_cost = 0 }) {
+  if (candidates_run === undefined) return null;
+  const gain = improved
+    ? `The best took the cost from ${start_cost.toPrecision(3)} to ${best_cost.toPrecision(3)}.`
+    : "It gained nothing, so this model has the default settings. A longer search may do better.";
+  return h("p", {}, `The search tried ${counted(candidates_run, "candidate")}. ${gain}`);
+}
+
+/** @param {Report} report @param {string} [dataset] Without it, frames are not linked. */
 export function summary(report, dataset) {
   const { points = {}, suspect_frames = [], unused_frames = [] } = report;
   // Generic has no error for points that it does not know.
@@ -85,7 +94,9 @@ export function summary(report, dataset) {
 
   /** @param {string} frame */
   const frameLink = (frame, point = "") =>
-    h("a", { class: "button", href: link("correct", { dataset, frame, point }) }, frame);
+    dataset
+      ? h("a", { class: "button", href: link("correct", { dataset, frame, point }) }, frame)
+      : h("span", { class: "badge" }, frame);
   const suspects = suspect_frames.map(({ name, points }) => frameLink(name, points[0]));
   const unused = unused_frames.map((name) => frameLink(name));
   return [

@@ -3,19 +3,27 @@
 import { closeCamera, openCamera } from "./camera.js";
 import { fill, h } from "./dom.js";
 import { Overlay } from "./overlay.js";
+import { playerControls } from "./player.js";
 import { onLeave } from "./route.js";
 import { button } from "./widgets.js";
+
+const UNPLAYABLE =
+  "This browser cannot play that file. Try H.264 or WebM, or run “facewire track” on it.";
 
 export class Stage {
   /** @type {MediaStream | HTMLVideoElement | undefined} What there is to track. */
   source;
+  /** @type {Blob | undefined} The file that it plays. */
+  file;
   video = Object.assign(h("video", { autoplay: true, playsinline: true, loop: true }), {
     muted: true,
   });
   overlay = new Overlay(this.video);
 
   #curtain = h("div", { class: "curtain" });
-  element = h("div", { class: "stage" }, this.overlay.element, this.#curtain);
+  #player = playerControls(this.video);
+  screen = h("div", { class: "screen" }, this.overlay.element, this.#curtain);
+  element = h("div", { class: "stage" }, this.screen, this.#player);
   #invitation;
   #changed;
   #opening = new AbortController();
@@ -29,10 +37,9 @@ export class Stage {
     this.#invitation = invitation;
     this.#changed = changed;
     this.#drawCurtain(invitation);
-    this.video.onerror = () =>
-      this.stop(
-        "This browser cannot play that file. Try MP4 or WebM, or run “facewire track” on it.",
-      );
+    this.video.onerror = () => this.stop(UNPLAYABLE);
+    // A file whose sound the browser can play, but not its picture, raises no error.
+    this.video.onloadeddata = () => this.file && !this.video.videoWidth && this.stop(UNPLAYABLE);
     this.video.onresize = () =>
       this.element.style.setProperty(
         "--aspect",
@@ -62,6 +69,7 @@ export class Stage {
     this.stop();
     const url = (this.video.src = URL.createObjectURL(file));
     onLeave(this.#opening.signal, () => URL.revokeObjectURL(url));
+    this.file = file;
     this.#play(this.video);
   }
 
@@ -71,8 +79,8 @@ export class Stage {
     this.overlay.stop();
     this.video.removeAttribute("src");
     this.video.srcObject = null;
-    this.video.controls = false;
-    this.source = undefined;
+    this.#player.hidden = true;
+    this.source = this.file = undefined;
     this.#drawCurtain(why);
     this.#changed();
   }
@@ -80,7 +88,7 @@ export class Stage {
   /** @param {MediaStream | HTMLVideoElement} source */
   #play(source) {
     this.source = source;
-    this.video.controls = source === this.video;
+    this.#player.hidden = !this.file;
     this.#curtain.hidden = true;
     this.#changed();
   }

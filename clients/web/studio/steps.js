@@ -22,7 +22,7 @@ export function steps(view, dataset, model) {
   );
 }
 
-/** @param {string} dataset @param {string} model */
+/** @param {string | undefined} dataset @param {string} model */
 export function compareLink(dataset, model) {
-  return link("live", { dataset, model, compare: "true" });
+  return link("live", { ...(dataset && { dataset }), model, compare: "true" });
 }

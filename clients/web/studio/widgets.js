@@ -87,7 +87,13 @@ export function select(choices, chosen, attributes) {
   const options = choices.map(([value, label]) =>
     h("option", { value, selected: value === chosen }, label),
   );
-  return h("select", attributes, ...options);
+  const element = h("select", attributes, ...options);
+  // Once a choice is made the arrow keys are the page's again, unless they are what made it.
+  let isStepping = false;
+  element.onkeydown = ({ key }) => (isStepping = /^(Arrow|Page|Home|End)/.test(key));
+  element.onkeyup = () => (isStepping = false);
+  element.addEventListener("change", () => isStepping || element.blur());
+  return element;
 }
 
 /**
@@ -108,9 +114,10 @@ function shortcut(key) {
  * False for keys that belong to a box, a dialog or the browser.
  * @param {KeyboardEvent} event
  */
-export function isShortcut({ altKey, target }) {
-  const typing = "dialog *, select, input:not([type=checkbox])";
-  return !altKey && !(target instanceof Element && target.matches(typing));
+export function isShortcut({ altKey, key, target }) {
+  const taken = key.startsWith("Arrow") ? "select, input" : "input:not([type=range])";
+  const isTaken = target instanceof Element && target.matches(`:is(${taken}):not([type=checkbox])`);
+  return !altKey && !isTaken && !document.querySelector("dialog[open]");
 }
 
 /**
@@ -126,46 +133,6 @@ export function pressShortcut(event) {
   if (!(target instanceof HTMLElement)) return;
   event.preventDefault();
   target.click();
-}
-
-/**
- * Asks in a dialog, and tells whether the user agreed.
- * @param {string} title
- * @param {string} agree The label of the button that agrees.
- * @param {Child[]} children
- * @returns {Promise<boolean>}
- */
-export function ask(title, agree, ...children) {
-  const buttons = row(
-    h("button", { class: "primary", value: "yes" }, agree),
-    button("Cancel", () => dialog.close()),
-  );
-  const form = h(
-    "form",
-    { method: "dialog", class: "stack" },
-    h("h1", {}, title),
-    ...children,
-    buttons,
-  );
-  const dialog = document.body.appendChild(h("dialog", { "aria-label": title }, form));
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    };
-  });
-}
-
-/**
- * Asks for a name; undefined if the user declines.
- * @param {string} title
- * @param {string} agree
- * @param {string} name
- */
-export async function askName(title, agree, name) {
-  const input = nameInput(name);
-  return (await ask(title, agree, field("Name", input))) ? input.value : undefined;
 }
 
 /** @param {string} text @param {"good" | "bad"} tone */

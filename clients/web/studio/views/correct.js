@@ -1,93 +1,106 @@
 /** Step 2: correct the suggested points, and add your own. */
 
-import { getDataset, getJobs, send, startJob } from "../api.js";
+import { getDataset, getJobs, jobsOf, send, startJob } from "../api.js";
+import { askName, warn } from "../dialogs.js";
 import { fill, h } from "../dom.js";
 import { Editor } from "../editor.js";
 import { filmstrip } from "../filmstrip.js";
 import { follow, isActive, outcome, progressOf } from "../jobs.js";
 import { Labels } from "../labels.js";
-import { flush, outbox, waiting } from "../outbox.js";
+import { flush } from "../outbox.js";
 import { link, refresh, remember } from "../route.js";
 import { steps } from "../steps.js";
-import {
-  ask,
-  askName,
-  button,
-  card,
-  field,
-  hint,
-  isShortcut,
-  row,
-  select,
-  toggle,
-} from "../widgets.js";
+import { button, card, field, hint, isShortcut, row, select, toast, toggle } from "../widgets.js";
 
-/** @import { Dataset, Job } from "../api.js" */
+/** @import { Dataset, Job, Path } from "../api.js" */
 
 const HELP =
   "Drag a point to move it, or nudge it with the arrow keys (Shift for more). Scroll or pinch " +
   "to zoom, and drag the picture to pan.";
+const BADGES = {
+  saved: ["Saved", "done"],
+  saving: ["Saving…", ""],
+  unsaved: ["Not saved", "failed"],
+};
 
 /** @type {import("../route.js").View} */
 export async function correctView({ dataset: name = "", ...params }, left) {
   await flush();
   // In this order, a search for frames that is seen to have ended has its frames in the dataset.
-  const search = (await getJobs()).find((job) => job.dataset === name && job.kind === "suggest");
+  const jobs = await getJobs();
   const dataset = await getDataset(name);
-  const isReady = dataset.frames.length > 0 && !(search && isActive(search));
-  const content = isReady ? workbench(dataset, params, left) : [noFramesYet(dataset, search, left)];
+  const search = jobsOf(jobs, dataset).find((job) => job.kind === "suggest");
+  const instead = standIn(dataset, search, params.frame, left);
+  const content = instead
+    ? [h("div", { class: "narrow" }, instead)]
+    : workbench(dataset, search, params, left);
   return h("div", { class: "split" }, steps("correct", name), ...content);
 }
 
-/** @param {Dataset} dataset @param {Job | undefined} search @param {AbortSignal} left */
-function noFramesYet(dataset, search, left) {
+/**
+ * What shows in place of the editor, if there is no frame to open.
+ * @param {Dataset} dataset
+ * @param {Job | undefined} search
+ * @param {string | undefined} wanted The frame that the address names.
+ * @param {AbortSignal} left
+ */
+function standIn(dataset, search, wanted, left) {
   if (search && isActive(search)) {
     const { element, update } = progressOf(search);
-    follow(search, (job) => (isActive(job) ? update(job) : refresh()), left);
-    return h(
-      "div",
-      { class: "narrow" },
-      card(
-        "Choosing frames",
-        h("p", {}, "Looking for the most varied frames, and filling in their points."),
-        element,
-      ),
-    );
+    follow(search, (job) => (isActive(job) ? update(job) : refresh(left)), left);
+    const what = h("p", {}, "Looking for the most varied frames, and filling in their points.");
+    return card("Choosing frames", what, element);
   }
-  const why = search && search.state !== "done" ? outcome(search) : "This dataset has no frames.";
-  const again = h("a", { class: "button", href: link("record") }, "Record another clip");
-  return h(
-    "div",
-    { class: "narrow" },
-    card("No frames", h("p", {}, why), row(suggestButton(dataset, "Suggest frames", 19), again)),
-  );
+  if (!dataset.frames.length) {
+    const why = h("p", {}, searchFault(search) || "This dataset has no frames.");
+    const again = h("a", { class: "button", href: link("record") }, "Record another clip");
+    return card("No frames", why, row(suggestButton(dataset, "Suggest frames", 19, left), again));
+  }
+  if (wanted && !dataset.frames.some((frame) => frame.name === wanted)) {
+    const href = link("correct", { dataset: dataset.name });
+    const why = h("p", { role: "alert" }, `This dataset no longer has a frame named “${wanted}”.`);
+    return card("No such frame", why, h("a", { class: "button", href }, "Open the other frames"));
+  }
 }
 
-/** @param {Dataset} dataset @param {string} label @param {number} count */
-function suggestButton({ name, has_video }, label, count) {
-  return (
-    has_video &&
-    button(label, () => startJob({ kind: "suggest", dataset: name, count }).then(refresh))
-  );
+/** @param {Job | undefined} search */
+function searchFault(search) {
+  if (!search || search.report?.frames?.length) return "";
+  const why = search.state === "done" ? "The clip has no others to offer." : outcome(search);
+  return `The last search added no frames. ${why}`;
 }
 
 /**
  * @param {Dataset} dataset
+ * @param {string} label
+ * @param {number} count
+ * @param {AbortSignal} left
+ */
+function suggestButton(dataset, label, count, left) {
+  const suggest = () => startJob(dataset, { kind: "suggest", count }).then(() => refresh(left));
+  return dataset.has_video && button(label, suggest);
+}
+
+/**
+ * @param {Dataset} dataset
+ * @param {Job | undefined} search
  * @param {import("../route.js").Params} params
  * @param {AbortSignal} left
  */
-function workbench(dataset, params, left) {
+function workbench(dataset, search, params, left) {
   const { name, frames, points: names } = dataset;
-  const labels = new Labels(dataset);
+  const labels = new Labels(dataset, () => (labels.isOutdated ? reopen() : show()), left);
   let frame =
     frames.find((each) => each.name === params.frame) ??
     frames.find((each) => !each.confirmed) ??
     frames[0];
   let selected = Math.max(names.indexOf(params.point ?? "nose_tip"), 0);
+  if (params.point && !names.includes(params.point))
+    toast(`This dataset no longer has a point named “${params.point}”.`, "bad");
 
   const editor = new Editor(frame, dataset.outlines, {
     pick: (index) => visit(frame, index),
-    place: (point) => edit(() => labels.place(frame, selected, point)),
+    place: (at) => labels.change(frame, selected, { at }),
   });
   const strip = filmstrip(dataset, visit, show, left);
   const pointList = select(
@@ -96,7 +109,7 @@ function workbench(dataset, params, left) {
     { onchange: () => visit(frame, pointList.selectedIndex) },
   );
   const hidden = toggle("Hidden behind something", "H", false, (on) =>
-    edit(() => labels.change(frame, { hidden: frame.hidden.with(selected, on) })),
+    labels.change(frame, selected, { hidden: on }),
   );
   const undo = button("Undo", () => visit(labels.undo()), { key: "Control+Z" });
   const redo = button("Redo", () => visit(labels.redo()), { key: "Control+Shift+Z" });
@@ -107,6 +120,7 @@ function workbench(dataset, params, left) {
     h("p"),
   ];
   const checked = h("progress", { max: frames.length, "aria-label": "Frames checked" });
+  const status = saveStatus();
 
   function show() {
     const point = frame.points[selected];
@@ -124,17 +138,17 @@ function workbench(dataset, params, left) {
       point ? `x ${point[0].toFixed(2)}, y ${point[1].toFixed(2)}` : "Not placed in this frame.",
     );
     fill(tally, `${checked.value} of ${frames.length} frames checked`);
+    status.show(labels.status);
+  }
+
+  function reopen() {
+    toast("This dataset was changed elsewhere, and has been opened again.", "bad");
+    refresh(left);
   }
 
   function visit(toFrame = frame, toPoint = selected) {
     [frame, selected] = [toFrame, (toPoint + names.length) % names.length];
-    remember({ frame: frame.name, point: names[selected] });
-    show();
-  }
-
-  /** @param {() => void} change */
-  function edit(change) {
-    change();
+    remember(left, { frame: frame.name, point: names[selected] });
     show();
   }
 
@@ -142,50 +156,62 @@ function workbench(dataset, params, left) {
   const turn = (by) => visit(frames.at((frames.indexOf(frame) + by) % frames.length));
 
   function accept() {
-    if (!frame.confirmed) labels.change(frame, {});
+    labels.confirm(frame);
     turn(1);
   }
 
-  /**
-   * A change to the dataset's make-up, after which it is read again.
-   * @param {string} method
-   * @param {(string | number)[]} path
-   * @param {object} [body]
-   */
-  async function restructure(method, path, body, point = names[selected]) {
+  /** Brings the page up to date, so that a question is asked about what the server has. */
+  async function catchUp() {
     await flush();
-    await send(method, ["datasets", name, ...path], body);
-    remember({ point });
-    refresh();
+    await labels.reread();
+    left.throwIfAborted();
+    if (labels.isOutdated) throw new DOMException("", "AbortError");
+    return { datasetEtag: dataset.etag, frameEtag: frame.etag };
+  }
+
+  /**
+   * A change to the dataset's make-up, after which it is opened again.
+   * @param {string} method
+   * @param {Path} path
+   * @param {import("../api.js").Request} request
+   * @param {import("../route.js").Params} next What to show then.
+   */
+  async function restructure(method, path, request, next) {
+    await send(method, ["datasets", name, ...path], request).catch((error) => {
+      labels.reread();
+      throw error;
+    });
+    remember(left, next);
+    refresh(left);
   }
 
   async function addPoint() {
+    const { datasetEtag: expect } = await catchUp();
     const point = await askName("Add a point of your own", "Add", "");
-    if (point) await restructure("PATCH", ["points"], { add: [point] }, point);
+    if (point)
+      await restructure("PATCH", ["points"], { body: { add: [point] }, expect }, { point });
   }
 
   async function renamePoint() {
+    const { datasetEtag: expect } = await catchUp();
     const point = await askName("Rename this point", "Rename", names[selected]);
-    if (point)
-      await restructure("PATCH", ["points"], { rename: { [names[selected]]: point } }, point);
+    const body = { rename: { [names[selected]]: point } };
+    if (point) await restructure("PATCH", ["points"], { body, expect }, { point });
   }
 
   async function removePoint() {
-    const agreed = await ask(
-      `Remove “${names[selected]}”?`,
-      "Remove",
-      hint("It goes from every frame, and this cannot be undone."),
-    );
-    if (agreed) await restructure("PATCH", ["points"], { remove: [names[selected]] });
+    const { datasetEtag: expect } = await catchUp();
+    const body = { remove: [names[selected]] };
+    const loss = "It goes from every frame, and this cannot be undone.";
+    if (await warn(`Remove “${names[selected]}”?`, "Remove", loss))
+      await restructure("PATCH", ["points"], { body, expect }, { point: undefined });
   }
 
   async function removeFrame() {
-    const agreed = await ask(
-      "Remove this frame?",
-      "Remove",
-      hint("Its picture and points go, and this cannot be undone."),
-    );
-    if (agreed) await restructure("DELETE", ["frames", frame.id]);
+    const { frameEtag: expect } = await catchUp();
+    const loss = "Its picture and points go, and this cannot be undone.";
+    if (await warn("Remove this frame?", "Remove", loss))
+      await restructure("DELETE", ["frames", frame.id], { expect }, { frame: undefined });
   }
 
   const zoom = h(
@@ -217,7 +243,7 @@ function workbench(dataset, params, left) {
       { class: "pairs" },
       button("Add point", addPoint),
       button("Rename", renamePoint),
-      button("Clear here", () => edit(() => labels.place(frame, selected, null)), {
+      button("Clear here", () => labels.change(frame, selected, { at: null }), {
         key: "Delete",
       }),
       button("Remove point", removePoint),
@@ -226,14 +252,16 @@ function workbench(dataset, params, left) {
   );
   const frameCard = card(
     "Frames",
-    row(tally, h("span", { class: "spacer" }), saveStatus(left)),
+    row(tally, h("span", { class: "spacer" }), status.badge),
     checked,
+    status.reason,
     h(
       "div",
       { class: "pairs" },
-      suggestButton(dataset, "Suggest more", 5),
+      suggestButton(dataset, "Suggest more", 5, left),
       button("Remove frame", removeFrame),
     ),
+    h("p", { class: "warning" }, searchFault(search)),
     h(
       "a",
       { class: "button primary", href: link("train", { dataset: name }) },
@@ -246,8 +274,12 @@ function workbench(dataset, params, left) {
   show();
   const stage = h(
     "div",
-    { class: "stage tall" },
-    h("div", { class: "pane" }, editor.element, caption, notice, zoom),
+    { class: "stage" },
+    h(
+      "div",
+      { class: "screen tall" },
+      h("div", { class: "pane" }, editor.element, caption, notice, zoom),
+    ),
   );
   return [
     h("div", { class: "stack" }, stage, toolbar, strip.element),
@@ -255,13 +287,14 @@ function workbench(dataset, params, left) {
   ];
 }
 
-/** @param {AbortSignal} left */
-function saveStatus(left) {
-  const element = h("span", { class: "badge done", role: "status" }, "Saved");
-  function update() {
-    const isSaved = !waiting().length;
-    fill(element, isSaved ? "Saved" : "Saving…").classList.toggle("done", isSaved);
+function saveStatus() {
+  const badge = h("span", { role: "status" });
+  const reason = h("p", { class: "warning", role: "alert" });
+  /** @param {Labels["status"]} status */
+  function show({ state, why = "" }) {
+    const [text, tone] = BADGES[state];
+    if (badge.textContent !== text) fill(badge, text).className = `badge ${tone}`;
+    if (reason.textContent !== why) fill(reason, why);
   }
-  outbox.addEventListener("change", update, { signal: left });
-  return element;
+  return { badge, reason, show };
 }

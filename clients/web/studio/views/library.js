@@ -1,26 +1,17 @@
 /** Library: the models, datasets and jobs on the server. */
 
-import { getDatasets, getFile, getJobs, getModels, mayReplace, send, startJob } from "../api.js";
+import { getDatasets, getJobs, getModels, send, startJob } from "../api.js";
+import { ask, askName, warn } from "../dialogs.js";
 import { fill, h } from "../dom.js";
-import { isActive, poll } from "../jobs.js";
+import { cancelButton, isActive, poll } from "../jobs.js";
 import { flush } from "../outbox.js";
-import { link, refresh } from "../route.js";
-import {
-  ask,
-  askName,
-  button,
-  card,
-  counted,
-  field,
-  fileButton,
-  hint,
-  row,
-  saveFile,
-  select,
-} from "../widgets.js";
+import { claimDataset, claimModel } from "../replace.js";
+import { link } from "../route.js";
+import { save, upload } from "../transfers.js";
+import { button, card, counted, field, fileButton, hint, row, select, toast } from "../widgets.js";
 
 /**
- * @import { DatasetSummary, Job, Model, Path } from "../api.js"
+ * @import { DatasetSummary, Job, Model, Path, Stored } from "../api.js"
  * @import { Child } from "../dom.js"
  */
 
@@ -34,10 +25,12 @@ const FORMATS = [
 
 /** @type {import("../route.js").View} */
 export async function libraryView(_, left) {
-  await flush();
   const lists = [
-    listOf(modelItem, ""),
-    listOf(datasetItem, "No datasets yet. Record one under Train, or upload a zip of labels."),
+    listOf((model) => unreadableItem("model", model) ?? modelItem(model), ""),
+    listOf(
+      (dataset) => unreadableItem("dataset", dataset) ?? datasetItem(dataset),
+      "No datasets yet. Record one under Train, or upload a zip of labels.",
+    ),
     listOf(jobItem, "No jobs yet."),
   ];
   /** @param {unknown[][]} contents */
@@ -49,12 +42,12 @@ export async function libraryView(_, left) {
     { class: "stack library" },
     card(
       "Models",
-      fileButton("Upload a model", ".fwm", (file) => upload("models", file, "file")),
+      fileButton("Upload a model", ".fwm", (file) => store("models", file, claimModel)),
       models,
     ),
     card(
       "Datasets",
-      fileButton("Upload labels", ".zip", (file) => upload("datasets", file)),
+      fileButton("Upload labels", ".zip", (file) => store("datasets", file, claimDataset)),
       datasets,
     ),
     card("Jobs", jobs),
@@ -96,8 +89,19 @@ function item(title, facts, ...actions) {
   );
 }
 
+/** @param {"model" | "dataset"} kind @param {Stored} stored */
+function unreadableItem(kind, { name, unreadable }) {
+  if (!unreadable) return undefined;
+  const loss = "facewire cannot read it, but a newer version or a repair may. All its files go.";
+  return item(
+    [name, h("span", { class: "badge failed" }, "unreadable")],
+    [unreadable],
+    remove([`${kind}s`, name], `the ${kind} “${name}”`, loss, { query: { force: "true" } }),
+  );
+}
+
 /** @param {Model} model */
-function modelItem({ name, bundled, bytes, recipe, points, report }) {
+function modelItem({ name, etag, bundled, bytes, recipe, points, report }) {
   const error = report?.left_out_error?.toFixed(2);
   return item(
     [name, bundled && h("span", { class: "badge" }, "bundled")],
@@ -108,40 +112,50 @@ function modelItem({ name, bundled, bytes, recipe, points, report }) {
       error && `error ${error}%`,
     ],
     h("a", { class: "button", href: link("live", { model: name }) }, "Try"),
-    download("Download", ["models", name, "file"], `${name}.fwm`),
+    button("Download", () => save(name, ["models", name, "file"], { suffix: "fwm" })),
     !bundled &&
-      remove(["models", name], `the model “${name}”`, "Streams that use it now will go on."),
+      remove(["models", name], `the model “${name}”`, "Streams that use it now will go on.", {
+        expect: etag,
+      }),
   );
 }
 
 /** @param {DatasetSummary} dataset */
-function datasetItem({ name, point_count, frame_count, confirmed_count, has_video }) {
+function datasetItem(dataset) {
+  const { name, etag, point_count, frame_count, confirmed_count, has_video } = dataset;
+  const path = ["datasets", name];
+  const frames = `${counted(frame_count, "frame")}, ${confirmed_count} checked`;
+  const contents = has_video ? `${frames}, and a clip` : frames;
+  const loss = `It has ${contents}. All of that goes, and so do the results of its jobs.`;
+
+  /** @param {File} body */
+  async function addClip(body) {
+    await upload(body.name, "PUT", [...path, "video"], { body, expect: etag });
+  }
+
   async function exportLabels() {
     const format = select(FORMATS);
     if (!(await ask("Download the checked frames", "Download", field("Format", format)))) return;
-    saveFile(await getFile(["datasets", name, "export"], { format: format.value }), `${name}.zip`);
+    await flush();
+    await save(name, [...path, "export"], { query: { format: format.value }, suffix: "zip" });
   }
 
   async function trackClip() {
-    const model = select((await getModels()).map((each) => [each.name, each.name]));
+    const usable = (await getModels()).filter((each) => !each.unreadable);
+    const model = select(usable.map((each) => [each.name, each.name]));
     const why = hint("A job tracks every frame, and offers the results as JSON Lines and CSV.");
     if (await ask("Track the clip", "Start", why, field("Model", model)))
-      await startJob({ kind: "track", dataset: name, model: model.value });
+      await startJob(dataset, { kind: "track", model: model.value });
   }
 
   return item(
     [name],
-    [
-      `${counted(frame_count, "frame")}, ${confirmed_count} checked`,
-      counted(point_count, "point"),
-      has_video && "with a clip",
-    ],
+    [frames, counted(point_count, "point"), has_video && "with a clip"],
     h("a", { class: "button", href: link("correct", { dataset: name }) }, "Open"),
-    has_video
-      ? button("Track clip", trackClip)
-      : fileButton("Add clip", "video/*", (file) => send("PUT", ["datasets", name, "video"], file)),
+    has_video ? button("Track clip", trackClip) : fileButton("Add clip", "video/*", addClip),
+    has_video && button("Download clip", () => save(name, [...path, "video"])),
     button("Download", exportLabels),
-    remove(["datasets", name], `the dataset “${name}”`, "Its pictures and its clip go with it."),
+    remove(path, `the dataset “${name}”`, loss, { expect: etag }),
   );
 }
 
@@ -160,30 +174,37 @@ function jobItem(job) {
     ["train", "optimise"].includes(kind) &&
       h("a", { class: "button", href: link("train", { dataset, job: id }) }, "Report"),
     ...results.map((type) =>
-      download(type.toUpperCase(), ["jobs", id, `results.${type}`], `${dataset}.${type}`),
+      button(type.toUpperCase(), () =>
+        save(dataset, ["jobs", id, `results.${type}`], { suffix: type }),
+      ),
     ),
     isActive(job)
-      ? button("Cancel", () => send("POST", ["jobs", id, "cancel"]))
+      ? cancelButton(id)
       : remove(["jobs", id], "this job", "Its report and results go with it."),
   );
 }
 
-/** @param {"models" | "datasets"} kind @param {File} file @param {string[]} below */
-async function upload(kind, file, ...below) {
+/**
+ * @param {"models" | "datasets"} kind
+ * @param {File} file
+ * @param {(name: string) => Promise<Stored | null | false>} claim
+ */
+async function store(kind, file, claim) {
   const name = await askName(`Upload ${file.name}`, "Upload", file.name.replace(/\.\w+$/, ""));
-  if (!name || !(await mayReplace(kind, name))) return;
-  await send("PUT", [kind, name, ...below], file);
-  refresh();
+  const old = name ? await claim(name) : false;
+  if (!name || old === false) return;
+  await upload(file.name, "PUT", [kind, name], { body: file, expect: old && old.etag });
+  toast(`“${name}” is stored.`);
 }
 
-/** @param {string} label @param {Path} path @param {string} fileName */
-function download(label, path, fileName) {
-  return button(label, async () => saveFile(await getFile(path), fileName));
-}
-
-/** @param {Path} path @param {string} what @param {string} consequence */
-function remove(path, what, consequence) {
+/**
+ * @param {Path} path
+ * @param {string} what
+ * @param {string} loss
+ * @param {import("../api.js").Request} [request]
+ */
+function remove(path, what, loss, request) {
   const action = async () =>
-    (await ask(`Delete ${what}?`, "Delete", hint(consequence))) && send("DELETE", path);
+    (await warn(`Delete ${what}?`, "Delete", loss)) && send("DELETE", path, request);
   return button("Delete", action, { class: "danger" });
 }

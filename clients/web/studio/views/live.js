@@ -1,91 +1,88 @@
 /** Live: track a camera or a video, alone or beside the generic model. */
 
-import { getFile, getModels } from "../api.js";
-import { h } from "../dom.js";
-import { expressionMeter, poseMeter, streamMeter } from "../meters.js";
+import { send } from "../api.js";
+import { expressionMeter } from "../channels.js";
+import { fill, h } from "../dom.js";
+import { faceMeter, streamMeter } from "../meters.js";
+import { neutralControls } from "../neutral.js";
 import { Overlay } from "../overlay.js";
-import { onLeave, remember } from "../route.js";
+import { resultRecorder } from "../recording.js";
+import { remember } from "../route.js";
+import { session } from "../session.js";
 import { Stage } from "../stage.js";
 import { steps } from "../steps.js";
-import {
-  button,
-  card,
-  field,
-  fileButton,
-  row,
-  saveFile,
-  select,
-  toast,
-  toggle,
-} from "../widgets.js";
+import { download } from "../transfers.js";
+import { button, card, field, fileButton, row, select, toast, toggle } from "../widgets.js";
 
-/** @import { Result } from "../../facewire.js" */
+/** @import { Model } from "../api.js" */
 
 const INVITATION = "See your face tracked. Frames go to this server, which keeps none of them.";
+const BUNDLED = ["generic", "asm"];
 
 /** @type {import("../route.js").View} */
-export async function liveView(params, left) {
-  const models = await getModels();
-  const stage = new Stage(INVITATION, track, left);
-  const rival = new Overlay(copyOf(stage.video, () => compare.input.checked));
-  const layers = { points: true, mask: true, axes: true };
-  stage.overlay.layers = rival.layers = layers;
-  stage.element.prepend(rival.element);
-
-  const [rates, pose, expression] = [streamMeter(left), poseMeter(), expressionMeter()];
+export async function liveView({ dataset, ...params }, left) {
+  const model = await modelChooser(params.model ?? BUNDLED[0], left);
   const recorder = resultRecorder(left);
-  const model = select(
-    models.map(({ name }) => [name, name]),
-    params.model,
-    { onchange: choose },
+  const stage = new Stage(INVITATION, () => track("the source changed"), left);
+  const rival = new Overlay();
+  const layers = { points: true, eyes: true, mask: true, axes: true };
+  stage.overlay.layers = rival.layers = layers;
+  stage.screen.prepend(rival.element);
+
+  const [rates, readings, expression] = [streamMeter(left), faceMeter(), expressionMeter()];
+  const neutral = neutralControls(
+    () => ({ stream: stage.overlay.stream, file: stage.file }),
+    () => (recorder.finish("the resting face changed"), trackRival()),
   );
   const faces = select(
     ["1", "2", "4", "8"].map((count) => [count, count]),
     params.faces,
-    { onchange: choose },
   );
-  const compare = toggle("Compare with generic", "C", params.compare === "true", choose);
+  const compare = toggle("Compare with generic", "C", params.compare === "true", (on) => {
+    remember(left, { compare: String(on) });
+    trackRival();
+  });
   const mirror = toggle("Mirror", "F", true, arrange);
-  const neutral = button("Set neutral", setNeutral, { key: "N" });
   const stop = button("Stop", () => stage.stop());
-
-  function choose() {
-    remember({ model: model.value, faces: faces.value, compare: String(compare.input.checked) });
-    track();
-  }
+  model.list.onchange = faces.onchange = () => {
+    remember(left, { model: model.list.value, faces: faces.value });
+    track("the settings changed");
+  };
+  stage.video.onseeking = () => recorder.finish("the video jumped");
 
   function arrange() {
-    // Only a camera is mirrored: a file's own controls would be too.
-    mirror.input.disabled = stage.source === stage.video;
-    stage.element.classList.toggle("mirrored", mirror.input.checked && !mirror.input.disabled);
-    rival.element.hidden = !compare.input.checked;
-    neutral.disabled = stop.disabled = recorder.element.disabled = !stage.source;
+    mirror.input.disabled = Boolean(stage.file);
+    stage.element.classList.toggle("mirrored", mirror.input.checked && !stage.file);
+    rival.element.hidden = !compare.input.checked || !stage.source;
+    stop.disabled = recorder.element.disabled = !stage.source;
   }
 
-  function track() {
+  const shared = () => ({ mask: true, maxFaces: Number(faces.value), neutral: neutral.picture() });
+
+  function trackRival() {
     arrange();
     rival.stop();
-    pose.update();
-    expression.update();
-    if (!stage.source) return recorder.finish();
-    const options = { mask: true, maxFaces: Number(faces.value) };
-    if (compare.input.checked) rival.start(stage.source, { ...options, model: "generic" });
-    stage.overlay.start(stage.source, {
-      ...options,
-      model: model.value,
-      onReady: (ready) => expression.list(ready.expressions),
-      onResult(result, frame) {
-        rates.count(frame);
-        pose.update(result.faces[0]);
-        expression.update(result.faces[0]);
-        recorder.add(result);
-      },
-    });
+    if (stage.source && compare.input.checked)
+      rival.start(stage.source, { ...shared(), model: "generic" });
   }
 
-  function setNeutral() {
-    for (const overlay of [stage.overlay, rival]) overlay.stream?.setNeutral();
-    toast("This is now your resting face.");
+  /** @param {string} why */
+  function track(why) {
+    recorder.finish(why);
+    trackRival();
+    if (stage.source) {
+      stage.overlay.start(stage.source, {
+        ...shared(),
+        model: model.list.value,
+        onFaces: ([face]) => (readings.update(face), expression.update(face)),
+        onResult: (result, frame) => (rates.count(frame), recorder.add(result)),
+        onState: (state) => state === "reconnecting" && recorder.finish("the server was lost"),
+        onError({ code, message }) {
+          if (code === "neutral_lost") (neutral.forget(), toast(message, "bad"));
+        },
+      });
+    }
+    neutral.update();
   }
 
   /** @param {keyof typeof layers} layer @param {string} label @param {string} key */
@@ -96,26 +93,29 @@ export async function liveView(params, left) {
     });
   }
 
-  const { dataset } = params;
+  /** @param {string} name */
+  async function playClip(name) {
+    const { body } = await download("the clip", ["datasets", name, "video"]);
+    if (!left.aborted) stage.playFile(body);
+  }
+
   const sources = row(
     button("Use camera", () => stage.playCamera()),
     fileButton("Open video", "video/*", (file) => stage.playFile(file)),
-    dataset &&
-      button("Play training clip", async () =>
-        stage.playFile(await getFile(["datasets", dataset, "video"])),
-      ),
+    dataset && button("Play training clip", () => playClip(dataset)),
     stop,
-    h("span", { class: "spacer" }),
-    neutral,
+    h("section", { class: "rates", "aria-label": "Stream" }, rates.element),
     recorder.element,
   );
-  const settings = card(
-    "Tracking",
-    row(field("Model", model), field("Faces", faces)),
+  const settings = h(
+    "section",
+    { class: "card settings", "aria-label": "Tracking" },
+    row(field("Model", model.list), field("Faces", faces)),
     h(
       "div",
       { class: "toggles" },
       layerToggle("points", "Points", "P"),
+      layerToggle("eyes", "Eyes", "E"),
       layerToggle("mask", "Mask", "M"),
       layerToggle("axes", "Pose axes", "A"),
       mirror,
@@ -125,65 +125,49 @@ export async function liveView(params, left) {
   arrange();
   return h(
     "div",
-    { class: "split" },
+    { class: "split live" },
     dataset && steps("live", dataset),
+    h("div", { class: "stack" }, model.warning, stage.element, sources, settings),
     h(
       "div",
-      { class: "stack" },
-      stage.element,
-      sources,
-      row(card("Stream", rates.element), card("Head pose", pose.element)),
+      { class: "stack readings" },
+      card("Head", readings.element),
+      card("Expression", expression.element, neutral.element),
     ),
-    h("div", { class: "stack" }, settings, card("Expression", expression.element)),
   );
 }
 
 /**
- * A canvas that shows what the video shows.
- * @param {HTMLVideoElement} video
- * @param {() => boolean} wanted
- */
-function copyOf(video, wanted) {
-  const canvas = h("canvas");
-  (function paint() {
-    video.requestVideoFrameCallback(paint);
-    if (!video.videoWidth || !wanted()) return;
-    if (canvas.width !== video.videoWidth) canvas.width = video.videoWidth;
-    if (canvas.height !== video.videoHeight) canvas.height = video.videoHeight;
-    canvas.getContext("2d")?.drawImage(video, 0, 0);
-  })();
-  return canvas;
-}
-
-/**
- * A button that gathers results, and saves them as JSON Lines.
+ * The list of models. One that the address names stays chosen even if it is gone, and says so.
+ * @param {string} wanted
  * @param {AbortSignal} left
  */
-function resultRecorder(left) {
-  /** @type {string[] | undefined} */
-  let lines;
-  const element = button("Record results", () => (lines ? finish() : start()), { key: "R" });
+async function modelChooser(wanted, left) {
+  const list = select([[wanted, wanted]]);
+  const warning = h("p", { class: "warning", role: "alert" });
+  let chosen = wanted;
+  /** @type {string[]} */
+  let names = [];
 
-  function start() {
-    lines = [];
-    Object.assign(element, { textContent: "Save recording", className: "recording" });
+  function check() {
+    chosen = list.value;
+    fill(warning, !names.includes(chosen) && `There is no usable model named “${chosen}”.`);
   }
 
-  function finish() {
-    if (lines?.length) saveFile(new Blob(lines), "facewire-results.jsonl");
-    lines = undefined;
-    Object.assign(element, { textContent: "Record results", className: "" });
+  async function load() {
+    /** @type {Model[] | undefined} Undefined until the user has signed in. */
+    const models = await send("GET", ["models"], { optional: true }).catch((error) => {
+      if (error.status !== 401) throw error;
+    });
+    const usable = models?.filter((model) => !model.unreadable).map((model) => model.name);
+    names = usable ?? [...BUNDLED, chosen];
+    const choices = [...new Set([...names, chosen])];
+    fill(list, ...choices.map((name) => new Option(name, name, false, name === chosen)));
+    check();
   }
 
-  /** @param {Result} result */
-  function add({ time_ms, faces }) {
-    const kept = faces.map(({ mask, ...face }) => face);
-    lines?.push(
-      `${JSON.stringify({ type: "result", frame: lines.length, time_ms, faces: kept })}\n`,
-    );
-  }
-
-  addEventListener("beforeunload", (event) => lines && event.preventDefault(), { signal: left });
-  onLeave(left, finish);
-  return { element, add, finish };
+  await load();
+  list.addEventListener("change", check);
+  session.addEventListener("change", load, { signal: left });
+  return { list, warning };
 }

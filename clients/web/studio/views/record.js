@@ -1,13 +1,16 @@
 /** Step 1: record a prompted clip, or upload one. */
 
-import { getDatasets, send, startJob } from "../api.js";
+import { getDatasets } from "../api.js";
+import { addClip } from "../clips.js";
+import { warn } from "../dialogs.js";
 import { fill, h } from "../dom.js";
-import { go, link } from "../route.js";
+import { go, guard, link } from "../route.js";
 import { Stage } from "../stage.js";
 import { steps } from "../steps.js";
-import { ask, button, card, field, fileButton, hint, nameInput, row } from "../widgets.js";
+import { button, card, field, fileButton, hint, nameInput, row } from "../widgets.js";
 
 const INVITATION = "Train a tracker on your own face. It starts with a clip of half a minute.";
+const TAKE_AT_STAKE = "The clip that you recorded has not been stored, and will be lost.";
 
 /** @type {[text: string, seconds: number][]} */
 const PROMPTS = [
@@ -21,12 +24,12 @@ const PROMPTS = [
 
 /** @type {import("../route.js").View} */
 export async function recordView(_, left) {
-  const datasets = (await getDatasets()).map(({ name }) => name);
+  const datasets = await getDatasets();
   const stage = new Stage(INVITATION, cameraChanged, left);
   const prompt = stage.element.appendChild(h("p", { class: "prompt", "aria-live": "assertive" }));
   stage.element.classList.add("mirrored");
 
-  const name = nameInput(unusedName(datasets));
+  const name = nameInput(unusedName(datasets.map((dataset) => dataset.name.toLowerCase())));
   const script = PROMPTS.map(([text]) => h("li", {}, text));
   const record = button("Record clip", () => (take ? take.abort() : void shoot()), {
     class: "primary",
@@ -35,6 +38,9 @@ export async function recordView(_, left) {
   const status = h("div", { class: "stack", role: "status" });
   /** @type {AbortController | undefined} Ends the recording that is under way. */
   let take;
+  /** @type {Blob | undefined} A take that the server does not have, kept for another try. */
+  let unsent;
+  guard(left, () => (take || unsent) && TAKE_AT_STAKE);
 
   function cameraChanged() {
     take?.abort();
@@ -50,41 +56,44 @@ export async function recordView(_, left) {
 
   async function shoot() {
     if (!name.reportValidity()) return;
+    if (unsent && !(await warn("Record again?", "Record", TAKE_AT_STAKE))) return;
     if (!stage.source) await stage.playCamera();
-    if (!(stage.source instanceof MediaStream)) return;
+    if (take || !(stage.source instanceof MediaStream)) return;
+    unsent = undefined;
+    fill(status);
     take = new AbortController();
     Object.assign(record, { textContent: "Finish now", className: "recording" });
     const clip = await recordClip(stage.source, showPrompt, take.signal);
     take = undefined;
     showPrompt(-1);
     Object.assign(record, { textContent: "Record clip", className: "primary" });
-    if (!left.aborted) await upload(clip);
+    if (!left.aborted) await upload((unsent = clip));
   }
 
   /** @param {Blob} clip */
   async function upload(clip) {
     const dataset = name.value;
-    // The clip is kept, so that a failed upload does not cost another take.
-    const retry = [
-      hint("The clip has not been stored."),
-      button("Upload it again", () => upload(clip)),
-    ];
-    fill(status, ...retry);
-    if (!name.reportValidity() || !(await mayTakeClip(dataset))) return;
-    fill(status, hint("Uploading the clip…"), h("progress"));
+    if (take) throw new Error("Finish the recording first.");
+    let isStored = false;
+    fill(status);
+    record.disabled = true;
     try {
-      await send("PUT", ["datasets", dataset, "video"], clip);
-      await startJob({ kind: "suggest", dataset });
-    } catch (error) {
-      fill(status, ...retry);
-      throw error;
+      isStored = name.reportValidity() && (await addClip(dataset, clip));
+    } finally {
+      record.disabled = false;
+      const again = button("Upload it again", () => upload(clip));
+      if (!isStored) fill(status, hint("The clip has not been stored."), again);
     }
-    if (!left.aborted) go("correct", { dataset });
+    if (!isStored) return;
+    if (clip === unsent) unsent = undefined;
+    go(left, "correct", { dataset });
   }
 
-  const resume = datasets.map((dataset) =>
-    h("a", { class: "button", href: link("correct", { dataset }) }, dataset),
-  );
+  const resume = datasets
+    .filter((dataset) => !dataset.unreadable)
+    .map(({ name: dataset }) =>
+      h("a", { class: "button", href: link("correct", { dataset }) }, dataset),
+    );
   const form = card(
     "New dataset",
     field("Name", name),
@@ -104,16 +113,6 @@ export async function recordView(_, left) {
       form,
       resume.length > 0 && card("Or continue with", row(...resume)),
     ),
-  );
-}
-
-/** @param {string} dataset */
-async function mayTakeClip(dataset) {
-  if (!(await getDatasets()).some(({ name }) => name === dataset)) return true;
-  return ask(
-    `Add to “${dataset}”?`,
-    "Add",
-    hint("That dataset exists. It keeps its frames, and this clip replaces its own."),
   );
 }
 

@@ -1,15 +1,17 @@
 /** Step 3: train or optimise, and read the report. */
 
-import { getDataset, getJobs, mayReplace, send, startJob } from "../api.js";
+import { getDataset, getJobs, getModels, jobsOf, send, startJob } from "../api.js";
+import { ask } from "../dialogs.js";
 import { fill, h } from "../dom.js";
-import { follow, isActive, outcome, progressOf } from "../jobs.js";
+import { isActive, outcome, poll, progressOf } from "../jobs.js";
 import { flush } from "../outbox.js";
-import { plot, summary } from "../report.js";
-import { go } from "../route.js";
+import { claimModel } from "../replace.js";
+import { plot, searchOutcome, summary } from "../report.js";
+import { go, refresh } from "../route.js";
 import { compareLink, steps } from "../steps.js";
-import { ask, button, card, counted, field, hint, nameInput, row, select } from "../widgets.js";
+import { button, card, counted, field, hint, nameInput, row, select } from "../widgets.js";
 
-/** @import { Dataset, Job } from "../api.js" */
+/** @import { Dataset, Job, Model } from "../api.js" */
 
 /** @type {[string, string][]} */
 const RECIPES = [
@@ -23,29 +25,62 @@ const SEARCHABLE = ["personal", "paper"];
 /** @type {import("../route.js").View} */
 export async function trainView({ dataset: name = "", job: id }, left) {
   await flush();
-  const [dataset, jobs] = await Promise.all([getDataset(name), getJobs()]);
-  const runs = jobs.filter(
-    (job) => job.dataset === name && ["train", "optimise"].includes(job.kind),
+  const jobs = await getJobs();
+  const asked = id ? /** @type {Job} */ (await send("GET", ["jobs", id])) : undefined;
+  // A report outlives its dataset, whose name another may have taken since.
+  const dataset = await getDataset(name).catch((error) => {
+    if (!asked || error.mayPass) throw error;
+  });
+  if (asked && (!dataset || (asked.dataset_id ?? dataset.id) !== dataset.id)) {
+    const why = h(
+      "p",
+      { class: "warning" },
+      `The dataset of this run, “${name}”, has since been deleted or replaced.`,
+    );
+    return h(
+      "div",
+      { class: "stack library" },
+      why,
+      runCard(asked, false, () => {}, left),
+    );
+  }
+  return trainingOf(/** @type {Dataset} */ (dataset), jobs, asked, left);
+}
+
+/**
+ * @param {Dataset} dataset
+ * @param {Job[]} jobs
+ * @param {Job | undefined} asked
+ * @param {AbortSignal} left
+ */
+function trainingOf(dataset, jobs, asked, left) {
+  const runs = jobsOf(jobs, dataset).filter((job) => ["train", "optimise"].includes(job.kind));
+  const run = asked ?? runs.find(isActive) ?? runs[0];
+  const nav = h("div", { class: "contents" }, steps("train", dataset.name));
+  const settings = h(
+    "fieldset",
+    { class: "contents" },
+    settingsCard(dataset, run?.model ?? dataset.name, left),
   );
-  const run = runs.find((job) => job.id === id) ?? runs[0];
-  const nav = h("div", { class: "contents" }, steps("train", name));
+
+  /** @param {Job} job @param {string} [model] Its model, while that is there. */
+  function shown(job, model) {
+    settings.disabled = isActive(job);
+    fill(nav, steps("train", dataset.name, model));
+  }
+
   const result = run
-    ? runCard(run, (model) => fill(nav, steps("train", name, model)), left)
+    ? runCard(run, true, shown, left)
     : card(
         "Result",
         hint("Training takes about half a minute. Its progress and its report show here."),
       );
-  return h(
-    "div",
-    { class: "split form-first" },
-    nav,
-    settingsCard(dataset, run?.model ?? name),
-    result,
-  );
+  return h("div", { class: "split form-first" }, nav, settings, result);
 }
 
-/** @param {Dataset} dataset @param {string} modelName */
-function settingsCard({ name: dataset, frames, points, has_video }, modelName) {
+/** @param {Dataset} dataset @param {string} modelName @param {AbortSignal} left */
+function settingsCard(dataset, modelName, left) {
+  const { name, frames, points, has_video } = dataset;
   const model = nameInput(modelName);
   const recipe = select(RECIPES, "personal", { onchange: offerSearch });
   const budget = select(
@@ -63,21 +98,26 @@ function settingsCard({ name: dataset, frames, points, has_video }, modelName) {
 
   /** @param {{kind: string, budget_s?: number}} request */
   async function start(request) {
-    if (!model.reportValidity() || !(await mayReplace("models", model.value))) return;
+    const old = model.reportValidity() && (await claimModel(model.value));
+    if (old === false) return;
     if (unchecked) {
       const why = hint(
         `The suggested points in ${counted(unchecked, "unchecked frame")} will count as right.`,
       );
       if (!(await ask("Accept the remaining frames?", "Accept and start", why))) return;
-      await send("POST", ["datasets", dataset, "confirm"]);
     }
-    const { id } = await startJob({
+    const { id } = await startJob(dataset, {
       ...request,
-      dataset,
       model: model.value,
       recipe: recipe.value,
+      replaces: old && old.id,
+      // The frames are accepted only with the job, and only if they are the ones counted here.
+      ...(unchecked > 0 && { confirm: true, dataset_etag: dataset.etag }),
+    }).catch((error) => {
+      if (error.status === 412) refresh(left);
+      throw error;
     });
-    go("train", { dataset, job: id });
+    go(left, "train", { dataset: name, job: id });
   }
 
   offerSearch();
@@ -93,43 +133,61 @@ function settingsCard({ name: dataset, frames, points, has_video }, modelName) {
   );
 }
 
-/** @param {Job} run @param {(model: string) => void} trained @param {AbortSignal} left */
-function runCard(run, trained, left) {
-  const { dataset } = run;
-  const model = run.model ?? "";
+/**
+ * @param {Job} run
+ * @param {boolean} hasDataset
+ * @param {(job: Job, model?: string) => void} shown
+ * @param {AbortSignal} left
+ */
+function runCard(run, hasDataset, shown, left) {
+  const name = run.model ?? "";
+  const dataset = hasDataset ? run.dataset : undefined;
   const progress = progressOf(run);
   const [title, details] = [h("h1"), h("div", { class: "stack" })];
   const compare = h(
     "a",
-    { class: "button primary", href: compareLink(dataset, model) },
+    { class: "button primary", href: compareLink(dataset, name) },
     "Compare with generic",
   );
 
-  /** @param {Job} job */
-  function show(job) {
+  /** @param {{job: Job, model?: Model | null}} state `model` has the job's model's name now. */
+  function show({ job, model }) {
     const { state, report } = job;
+    const isReady = state === "done" && model?.id === job.model_id;
     progress.update(job);
     progress.element.hidden = !isActive(job);
-    compare.hidden = state !== "done";
-    if (state === "done") trained(model);
-    fill(
-      title,
-      isActive(job)
-        ? `Training “${model}”`
-        : state === "done"
-          ? `“${model}” is ready`
-          : outcome(job),
-    );
-    const chart = report?.generations?.length ? plot(report.generations) : null;
-    fill(details, ...(state === "done" && report ? summary(report, dataset) : []), chart);
+    compare.hidden = !isReady;
+    shown(job, isReady ? name : undefined);
+    fill(title, headline(job, model));
+    const done =
+      state === "done" && report ? [...summary(report, dataset), searchOutcome(report)] : [];
+    fill(details, ...done, report?.generations?.length ? plot(report.generations) : null);
+    return true;
   }
 
-  show(run);
-  follow(run, show, left);
+  async function load() {
+    /** @type {Job} */
+    const job = await send("GET", ["jobs", run.id]);
+    if (job.state !== "done") return { job };
+    return { job, model: (await getModels()).find((model) => model.name === name) ?? null };
+  }
+
+  show({ job: run });
+  poll(load, show, left);
   return card(
     "Result",
     row(title, h("span", { class: "spacer" }), compare),
     progress.element,
     details,
   );
+}
+
+/** @param {Job} job @param {Model | null} [model] Undefined if that is not yet known. */
+function headline(job, model) {
+  const name = `“${job.model}”`;
+  if (job.state !== "done") return isActive(job) ? `Training ${name}` : outcome(job);
+  if (model === null) return `${name} was trained, and has since been deleted`;
+  if (!model || !job.model_id) return `${name} was trained`;
+  if (model.id !== job.model_id) return `${name} was trained, and has since been replaced`;
+  return `${name} is ready`;
 }
