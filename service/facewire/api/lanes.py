@@ -19,7 +19,7 @@ _costly = ThreadPoolExecutor(1, "costly-frames")
 T = TypeVar("T")
 
 
-class Lanes:
+class LanePicker:
     """One stream's choice of lane, from the frame's size and the CPU time of those before it."""
 
     def __init__(self) -> None:

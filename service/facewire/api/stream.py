@@ -11,7 +11,7 @@ from fastapi import WebSocket, WebSocketDisconnect
 
 from facewire.api import metrics
 from facewire.api.inbox import Arrival, Inbox
-from facewire.api.lanes import Lanes
+from facewire.api.lanes import LanePicker
 from facewire.api.messages import Neutral, Reset, SentFrame, StreamOptions, read_command, read_frame
 from facewire.errors import InputError, TooLargeError
 from facewire.formats.media.picture import EncodedPicture
@@ -29,11 +29,11 @@ def error_text(code: str, message: str, frame: int | None = None) -> str:
     return orjson.dumps(fields).decode()
 
 
-class Stream:
+class SocketStream:
     def __init__(self, socket: WebSocket, tracker: Tracker, options: StreamOptions) -> None:
         self._socket, self._tracker, self._options = socket, tracker, options
         self._inbox = Inbox(newest_wins=options.mode == "live")
-        self._lanes = Lanes()
+        self._lanes = LanePicker()
         self._opened_s = self._active_s = time.perf_counter()
         self._wanted: Crop | None = None  # None while a face is sought
         self._size = (0, 0)  # of the last whole frame

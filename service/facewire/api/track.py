@@ -18,7 +18,7 @@ from facewire.api.messages import (
 )
 from facewire.api.service import Service
 from facewire.api.settings import Settings
-from facewire.api.stream import Stream, error_text
+from facewire.api.stream import SocketStream, error_text
 from facewire.api.tokens import Access, bearer_token, may_stream
 from facewire.errors import BusyError, InputError, NotFoundError, first_cause
 from facewire.tracking.model import Model
@@ -73,7 +73,7 @@ async def _is_authorised(socket: WebSocket, secret: SecretStr) -> bool:
 async def _run(socket: WebSocket, service: Service, options: StreamOptions, idle_s: float) -> None:
     tracker = await service.new_tracker(options, options.smoothing)
     await socket.send_json(_ready(tracker.model, options, idle_s))
-    stream = Stream(socket, tracker, options)
+    stream = SocketStream(socket, tracker, options)
     try:
         await stream.run(idle_s)
     except* TimeoutError:
