@@ -13,7 +13,7 @@
  * @typedef {Omit<FrameInfo, "delayMs"> & {at: number, epoch: number}} Sent
  * @typedef {(taken: boolean) => void} Asker A caller of `setNeutral`.
  * @typedef {VideoFrame | ImageBitmap} Picture
- * @typedef {{picture: Picture, region: Crop, quality: number}} EncoderJob
+ * @typedef {{picture: Picture, region: Crop, quality: number, keep: boolean}} EncoderJob
  */
 
 // In a constant, or bundlers would take the default server's address for a file to bundle.
@@ -321,12 +321,9 @@ export class FaceStream {
     const region = crop ?? { x: 0, y: 0, width, height, scale: 1 };
     this.#encoding = true;
     try {
-      const source = await captured;
-      // A copy: a camera has few buffers, and stalls while its own frames are held.
-      const [picture, jpeg] = await Promise.all([
-        this.#options.pictures ? createImageBitmap(source) : undefined,
-        this.#encoder.encode({ picture: source, region, quality: this.#options.quality ?? 0.8 }),
-      ]);
+      const { quality = 0.8, pictures: keep = false } = this.#options;
+      const job = { picture: await captured, region, quality, keep };
+      const { jpeg, picture } = await this.#encoder.encode(job);
       if (epoch !== this.#epoch) return picture?.close();
       const message = withHeader({ time_ms, crop: crop ?? undefined }, jpeg);
       const bytes = message.length;
@@ -349,11 +346,10 @@ class Encoder {
   #script = URL.createObjectURL(new Blob([`(${encoderMain})()`], { type: "text/javascript" }));
   #worker = new Worker(this.#script);
 
-  /** @param {EncoderJob} job @returns {Promise<ArrayBuffer>} */
+  /** @param {EncoderJob} job @returns {Promise<{jpeg: ArrayBuffer, picture?: ImageBitmap}>} */
   encode(job) {
     return new Promise((resolve, reject) => {
-      this.#worker.onmessage = ({ data }) =>
-        data instanceof ArrayBuffer ? resolve(data) : reject(data);
+      this.#worker.onmessage = ({ data }) => (data.jpeg ? resolve(data) : reject(data));
       this.#worker.postMessage(job, [job.picture]);
     });
   }
@@ -371,17 +367,19 @@ function encoderMain() {
     canvas.getContext("2d", { alpha: false })
   );
   onmessage = async (
-    /** @type {MessageEvent<EncoderJob>} */ { data: { picture, region, quality } },
+    /** @type {MessageEvent<EncoderJob>} */ { data: { picture, region, quality, keep } },
   ) => {
     try {
+      // A copy: a camera has few buffers, and stalls while its own frames are held.
+      const kept = keep ? await createImageBitmap(picture) : undefined;
       const { x, y, width, height, scale } = region;
       canvas.width = Math.round(width * scale);
       canvas.height = Math.round(height * scale);
       context.imageSmoothingQuality = "medium";
       context.globalCompositeOperation = "luminosity"; // grey: the server has no use for colour
-      context.drawImage(picture, x, y, width, height, 0, 0, canvas.width, canvas.height);
+      context.drawImage(kept ?? picture, x, y, width, height, 0, 0, canvas.width, canvas.height);
       const jpeg = await canvas.convertToBlob({ type: "image/jpeg", quality });
-      postMessage(await jpeg.arrayBuffer());
+      postMessage({ jpeg: await jpeg.arrayBuffer(), picture: kept }, { transfer: kept && [kept] });
     } catch (error) {
       postMessage(String(error));
     } finally {

@@ -9,6 +9,7 @@ import { claimModel } from "../replace.js";
 import { plot, searchOutcome, summary } from "../report.js";
 import { go, refresh } from "../route.js";
 import { compareLink, steps } from "../steps.js";
+import { save } from "../transfers.js";
 import { button, card, counted, field, hint, nameInput, row, select } from "../widgets.js";
 
 /** @import { Dataset, Job, Model } from "../api.js" */
@@ -161,7 +162,12 @@ function runCard(run, hasDataset, shown, left) {
     fill(title, headline(job, model));
     const done =
       state === "done" && report ? [...summary(report, dataset), searchOutcome(report)] : [];
-    fill(details, ...done, report?.generations?.length ? plot(report.generations) : null);
+    fill(
+      details,
+      rescueButton(job),
+      ...done,
+      report?.generations?.length ? plot(report.generations) : null,
+    );
     return true;
   }
 
@@ -190,4 +196,13 @@ function headline(job, model) {
   if (!model || !job.model_id) return `${name} was trained`;
   if (model.id !== job.model_id) return `${name} was trained, and has since been replaced`;
   return `${name} is ready`;
+}
+
+/**
+ * A run whose name was taken meanwhile fails, and says that it has kept its model.
+ * @param {Job} job
+ */
+function rescueButton({ id, model, error }) {
+  const download = () => save(model ?? id, ["jobs", id, "results.fwm"], { suffix: "fwm" });
+  return error?.includes("results.fwm") && row(button("Download its model", download));
 }
