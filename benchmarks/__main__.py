@@ -13,7 +13,9 @@ from rich.table import Table
 from benchmarks import accuracy, speed
 from benchmarks.cases import CACHE, HEADS, SHARED, case, peers_python
 from benchmarks.plots import draw_error_by_yaw
+from facewire.boosted.trees import NO_TREES
 from facewire.formats.model import load_model
+from facewire.kernels import frozen
 from facewire.tracking.model import Model
 
 PEERS = ("mediapipe", "mediapipe-refined", "dlib")
@@ -43,10 +45,10 @@ def show(title: str, columns: dict[str, dict[str, float]]) -> None:
 
 def without_trees() -> Model:
     model = load_model("generic")
-    levels = tuple(replace(level, trees=None) for level in model.core.hierarchy.levels)
-    return replace(
-        model, core=replace(model.core, hierarchy=replace(model.core.hierarchy, levels=levels))
-    )
+    hierarchy = model.locator.hierarchy
+    levels = tuple(level._replace(trees=NO_TREES) for level in hierarchy.levels)
+    locator = replace(model.locator, hierarchy=frozen(hierarchy._replace(levels=levels)))
+    return replace(model, core=replace(model.core, locator=locator), locator=locator)
 
 
 def show_accuracy(peers: list[str]) -> None:

@@ -6,7 +6,7 @@ The first run of `parts` also trains a model with one cluster, which takes a few
 """
 
 import argparse
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -17,13 +17,11 @@ from benchmarks.__main__ import show
 from benchmarks.accuracy import Figures, clips_of
 from benchmarks.cases import CACHE, FOCAL_PX, HEADS, SHARED, case, score
 from facewire import Result, Tracker
-from facewire.core.model import Core
 from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes
 from facewire.methods.asm import ActiveShape, ShapeFollower
 from facewire.tracking.model import Model
-from facewire.training.asm import fit_bundled_asm
-from facewire.training.generic.core import gather_material
+from facewire.training.generic.core import Build
 
 MEASURES = ("within10", "median", "moving_median", "jaw_median", "wobble")
 LONG_FRAMES = 20_000
@@ -36,18 +34,15 @@ class Watched(ActiveShape):
 
     followers: list[ShapeFollower] = field(default_factory=list)
 
-    def follower(self, core: Core) -> ShapeFollower:
-        self.followers.append(super().follower(core))
+    def follower(self, *args: object) -> ShapeFollower:
+        self.followers.append(super().follower(*args))
         return self.followers[-1]
 
 
 def one_cluster(bundled: Model) -> Model:
     path = CACHE / "asm-one-cluster.fwm"
     if not path.exists():
-        rng = np.random.default_rng(0)
-        material = gather_material(rng, SHARED / "data")
-        stills = material.renders + material.photo_stills
-        method = fit_bundled_asm(rng, bundled.core, stills, cluster_count=1)
+        method = Build(SHARED / "data", print).asm(cluster_count=1)
         path.write_bytes(model_bytes(replace(bundled, method=method)))
     return load_model(path)
 
@@ -57,7 +52,7 @@ def tracker_for(model: Model, clip: Path) -> Tracker:
 
 
 def figures(model: Model, clip: Path, frames: list, stride: int) -> Figures:
-    method = Watched(**vars(model.method))
+    method = Watched(*(getattr(model.method, it.name) for it in fields(model.method)))
     tracker = tracker_for(replace(model, method=method), clip)
     results = [tracker.update(frame.image, frame.time_ms) for frame in frames[::stride]]
     scores = score(results, clip if stride == 1 else thinned(clip, stride))

@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["Face", "InputError", "Pose", "Result", "Tracker"]
+__all__ = ["Face", "Facing", "Gaze", "InputError", "Pose", "Result", "Tracker"]
 
 if TYPE_CHECKING:
     from facewire.errors import InputError
     from facewire.tracker import Tracker
-    from facewire.tracking.result import Face, Pose, Result
+    from facewire.tracking.result import Face, Facing, Gaze, Pose, Result
 
     __version__: str
 else:

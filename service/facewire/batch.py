@@ -38,7 +38,7 @@ class TrackSettings:
     focal_px: float | None = None
 
     def tracker(self, pixel_aspect: float = 1.0) -> Tracker:
-        return Tracker(self.model, self.max_faces, self.smoothing, self.focal_px)
+        return Tracker(self.model, self.max_faces, self.smoothing, self.focal_px, pixel_aspect)
 
 
 @dataclass

@@ -6,6 +6,7 @@ LLVM maps them to whatever vector unit the processor has. No load or store check
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,7 +16,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
+RUN = 64  # features are multiplied so many at a time
 Function = TypeVar("Function", bound=Callable[..., Any])
+Part = TypeVar("Part")
 
 # Not "nnan" or "ninf", so that kernels can test for those, nor "arcp", so that rounding is exact.
 _FAST = {"contract", "reassoc", "nsz", "afn"}
@@ -26,10 +29,28 @@ def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL."""
     # Without inlining, which copy of a shared kernel runs depends on the order of loading, and the
     # copies round differently: a first run would not give the same digits as later ones.
-    compile_ = numba.njit(
-        cache=True, nogil=True, forceinline=True, fastmath=_FAST, error_model="numpy"
-    )
-    return cast(Function, compile_(function))
+    options = {"nogil": True, "forceinline": True, "fastmath": _FAST, "error_model": "numpy"}
+    compiled = numba.njit(function, no_cfunc_wrapper=True, **options)
+    with suppress(RuntimeError):  # where no folder is writable, each run compiles
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def frozen(part: Part) -> Part:
+    """With read-only arrays, as a loaded model has: a kernel is compiled for each kind of array."""
+    if isinstance(part, np.ndarray):
+        view = np.ascontiguousarray(part).view()
+        view.flags.writeable = False
+        return cast(Part, view)
+    if isinstance(part, tuple):
+        return cast(Part, getattr(part, "_make", tuple)(map(frozen, part)))
+    return part
+
+
+@kernel
+def clamp(value: float, low: float, high: float) -> float:
+    """NaN gives `low`."""
+    return min(value, high) if value > low else low
 
 
 @kernel
@@ -95,6 +116,34 @@ def _total(typing: Any, value: Any) -> Any:
     return numba.float32(value), emit
 
 
+def _products(typing: Any, weights: Any, first: Any, features: Any, start: Any) -> Any:
+    """Lanes that sum to the dot product of 64 bytes and 64 shorts, from these flat indices.
+
+    Adding neighbouring products is the pattern that LLVM turns into 16-bit multiply-adds.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def widened(which: int, bits: int, step: int) -> Any:
+            data = context.make_array(signature.args[which])(context, builder, args[which]).data
+            at = builder.gep(data, [builder.add(args[which + 1], args[which + 1].type(step))])
+            vector = builder.bitcast(at, _ints(bits, 2 * LANES).as_pointer())
+            return builder.sext(builder.load(vector, align=1), _ints(32, 2 * LANES))
+
+        sums = _ints(32, LANES)(None)
+        for step in range(0, RUN, 2 * LANES):
+            each = builder.mul(widened(0, 8, step), widened(2, 16, step))
+            masks = (_ints(32, LANES)(list(range(odd, 2 * LANES, 2))) for odd in (0, 1))
+            pairs = builder.add(*(builder.shuffle_vector(each, each, mask) for mask in masks))
+            sums = builder.add(sums, pairs)
+        return builder.sitofp(sums, _VECTOR)
+
+    return _lanes(weights, numba.intp, features, numba.intp), emit
+
+
+def _ints(bits: int, count: int) -> Any:
+    return ir.VectorType(ir.IntType(bits), count)
+
+
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     def typed(typing: Any, left: Any, right: Any) -> Any:
         return _lanes(left, right), lambda c, b, s, a: getattr(b, instruction)(*a, flags=["fast"])
@@ -103,8 +152,8 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _lanes else None)
 
 
-load, store, spread, rectify, root, total = map(
-    intrinsic, (_load, _store, _spread, _rectify, _root, _total)
+load, store, spread, rectify, root, total, products = map(
+    intrinsic, (_load, _store, _spread, _rectify, _root, _total, _products)
 )
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")

@@ -19,9 +19,10 @@ class Tracker(StreamTracker):
         max_faces: int = 1,
         smoothing: bool = True,
         focal_px: float | None = None,
+        pixel_aspect: float = 1.0,
     ) -> None:
         loaded = model if isinstance(model, Model) else load_model(model)
-        super().__init__(loaded, max_faces, smoothing, focal_px)
+        super().__init__(loaded, max_faces, smoothing, focal_px, pixel_aspect)
 
 
 def compile_kernels(model: str | Path = "generic") -> None:

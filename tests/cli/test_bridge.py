@@ -51,7 +51,7 @@ def test_opentrack_gets_centimetres_and_degrees(bridge, video):
 def test_vmc_gets_the_head_the_shapes_and_signs_of_life(bridge, video):
     seen, unseen = (list(OscBundle(packet)) for packet in bridge(2))
     assert [(m.address, m.params) for m in unseen] == [("/VMC/Ext/OK", [1]), ("/VMC/Ext/T", [2])]
-    _, _, bone, *values, apply = seen
+    _, _, bone, _, _, *values, apply = seen
     (face,) = Tracker().update(next(read_frames(video)).image).faces
     turn = Rotation.from_euler("YXZ", [-face.pose.yaw, -face.pose.pitch, face.pose.roll], True)
     assert (bone.address, bone.params[0]) == ("/VMC/Ext/Bone/Pos", "Head")

@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+from fractions import Fraction
 from importlib.metadata import version
 
 import cv2
@@ -11,7 +12,9 @@ import psutil
 import pytest
 
 import facewire
+from facewire.batch import TrackSettings, track_file
 from facewire.formats.media.video import read_frames
+from facewire.formats.model import load_model
 from tests.serving import FACEWIRE, wait_until
 from tests.videos import write_video
 
@@ -92,6 +95,20 @@ def test_ctrl_c_leaves_the_old_file_and_no_other(clip, tmp_path, moment):
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130 and b"Traceback" not in process.stderr.read()
     assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
+
+
+def test_pixels_that_are_not_square_give_the_same_pose(tmp_path, portrait):
+    def tag(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+
+    narrow = cv2.resize(portrait, (384, 512), interpolation=cv2.INTER_AREA)
+    write_video(tmp_path / "a.mp4", [portrait] * 5)
+    write_video(tmp_path / "b.mp4", [narrow] * 5, tag=tag)
+    track_file(tmp_path, [tmp_path / "out.jsonl"], TrackSettings(load_model("generic")))
+    square, squeezed = results_in(tmp_path / "out.jsonl")[4::5]
+    assert centre(squeezed) == pytest.approx(centre(square) * (0.75, 1), abs=2)
+    far_mm = [result["faces"][0]["pose"]["position_mm"][2] for result in (square, squeezed)]
+    assert far_mm[1] == pytest.approx(far_mm[0], rel=0.03)
 
 
 def test_the_version_is_the_packages(run_facewire):

@@ -5,7 +5,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from facewire.formats.model import load_model
-from facewire.mask.head import Camera, Head
+from facewire.mask.camera import Camera
+from facewire.mask.channels import CHANNELS
+from facewire.mask.head import Cues, Head
 
 CAMERA = Camera(600.0, 319.5 + 239.5j)
 
@@ -14,14 +16,15 @@ class Sitter:
     def __init__(self, traits=0.0):
         self.core = load_model("generic").core
         self.mask, self.head = self.core.mask, Head(self.core.mask)
-        self.traits = np.zeros(len(self.mask.modes_mm) - len(self.mask.channels)) + traits
+        self.traits = np.zeros(len(self.mask.traits_mm)) + traits
         self.elapsed_s = 0.0
 
-    def show(self, angles_deg=(0, 0, 0), at_mm=(0, 0, 600), hidden=(), frames=4, **channels):
-        weights = np.float32([channels.get(name, 0) for name in self.mask.channels])
-        shaped = self.mask.rest_mm + np.tensordot(
-            np.r_[weights, self.traits], self.mask.modes_mm, 1
-        )
+    def show(
+        self, angles_deg=(0, 0, 0), at_mm=(0, 0, 600), hidden=(), frames=4, read=1, **channels
+    ):
+        weights = np.float32([channels.get(name, 0) for name in CHANNELS])
+        shaped = self.mask.rest_mm + np.tensordot(self.traits, self.mask.traits_mm, 1)
+        shaped += np.tensordot(weights, self.mask.movements_mm, 1)
         turn = Rotation.from_euler("YXZ", np.multiply(angles_deg, (-1, -1, 1)), degrees=True)
         self.placed_mm = turn.apply(shaped.T[:68]) + at_mm
         self.points_px = np.float32(
@@ -30,13 +33,13 @@ class Sitter:
         seen_px, visibility = self.points_px.copy(), np.ones(68, np.float32)
         seen_px[list(hidden)] += 25
         visibility[list(hidden)] = 0
-        placement, yaw_deg = self.core.hierarchy.estimator.read(self.points_px)
+        rough = self.core.locator.estimator.read(self.points_px)
         if not self.elapsed_s:
-            self.head.put(CAMERA, placement, yaw_deg)
+            self.head.put(CAMERA, rough)
         for _ in range(frames):
-            self.head.fit(CAMERA, seen_px, placement.scale, visibility, weights, self.elapsed_s)
+            cues = Cues(CAMERA, seen_px, rough.placement, visibility, read * weights)
+            self.head.fit(cues, self.elapsed_s)
             self.elapsed_s = 1 / 30
-        return dict(zip(self.mask.channels, self.head.expression, strict=True))
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -45,23 +48,29 @@ def test_pose_and_position_follow_the_contract(seed):
     angles_deg = rng.uniform(-1, 1, 3) * (80, 30, 30)
     sitter.show(angles_deg, rng.uniform((-200, -120, 450), (200, 120, 900)))
     assert sitter.head.angles_deg == pytest.approx(angles_deg, abs=0.5)
-    assert sitter.head.position_mm == pytest.approx(sitter.placed_mm[[36, 45]].mean(axis=0), abs=5)
+    assert sitter.head.state.position_mm == pytest.approx(
+        sitter.placed_mm[[36, 45]].mean(axis=0), abs=5
+    )
 
 
-def test_talking_does_not_move_the_pose_and_a_wink_is_one_eye():
+def test_a_head_that_looks_at_the_camera_faces_it_from_anywhere():
+    sitter = Sitter()
+    sitter.show((-20, 0, 0), (900 * np.tan(np.radians(20)), 0, 900))
+    assert sitter.head.facing_deg == pytest.approx((0, 0), abs=2)
+
+
+@pytest.mark.parametrize("read", [1, 0.7])
+def test_talking_does_not_move_the_pose_even_if_it_is_read_too_weak(read):
     sitter = Sitter()
     sitter.show((20, 5, 0), frames=30)
-    expression = sitter.show((20, 5, 0), jawOpen=0.6, eyeBlinkLeft=1)
-    assert sitter.head.angles_deg == pytest.approx((20, 5, 0), abs=0.3)
-    assert expression["jawOpen"] == pytest.approx(0.6, abs=0.15)
-    assert expression["eyeBlinkLeft"] > 0.8
-    assert expression["eyeBlinkRight"] < 0.1
+    sitter.show((20, 5, 0), jawOpen=0.6, eyeBlinkLeft=1, read=read)
+    assert sitter.head.angles_deg == pytest.approx((20, 5, 0), abs=0.3 if read == 1 else 1)
 
 
 def test_hidden_points_exert_no_force_and_are_placed():
     sitter = Sitter()
     sitter.show((10, 0, 0), hidden=range(48, 68))
-    assert sitter.head.vertices_px[:68] == pytest.approx(sitter.points_px, abs=0.5)
+    assert sitter.head.state.vertices_px[:68] == pytest.approx(sitter.points_px, abs=0.5)
 
 
 def test_the_persons_shape_settles_as_they_turn():
@@ -70,13 +79,4 @@ def test_the_persons_shape_settles_as_they_turn():
         sitter.show((yaw_deg, 0, 0), frames=1)
     sitter.show()
     assert sitter.head.angles_deg == pytest.approx((0, 0, 0), abs=1)
-    assert np.abs(sitter.head.vertices_px[17:68] - sitter.points_px[17:]).mean() < 0.3
-
-
-def test_the_resting_face_is_learned_and_can_be_set():
-    sitter = Sitter()
-    assert sitter.show(frames=60, browInnerUp=0.3)["browInnerUp"] < 0.05
-    assert sitter.show(frames=300, jawOpen=0.7, browInnerUp=0.3)["jawOpen"] > 0.5
-    for _ in range(2):
-        sitter.head.set_neutral()
-    assert max(sitter.show(jawOpen=0.7, browInnerUp=0.3).values()) < 0.05
+    assert np.abs(sitter.head.state.vertices_px[17:68] - sitter.points_px[17:]).mean() < 0.3

@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 
 from facewire import InputError, Tracker
-from facewire.asm.subspace import subspaces
+from facewire.core.model import Core
 from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes
 from facewire.methods.asm import ActiveShape
-from facewire.methods.base import Follower
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +40,8 @@ def changed(**settings):
 
 
 def misjudge(monkeypatch, change):
-    locate = Follower.locate
-    monkeypatch.setattr(Follower, "locate", lambda *it: change(locate(*it)))
+    sight = Core.sight
+    monkeypatch.setattr(Core, "sight", lambda *it: change(sight(*it)))
 
 
 @pytest.mark.parametrize("off", [{}, {"use_klt": False}, {"use_mask": False}, {"learning_rate": 0}])
@@ -58,8 +57,9 @@ def test_the_points_are_not_the_cores(images, monkeypatch):
     plain = track("asm", images[:40])
 
     def shifted(sighting):
-        shift_px = 0.08 * sighting.placement.scale
-        return sighting._replace(points_px=sighting.points_px + np.float32([shift_px, 0]))
+        fit = sighting.fit
+        points_px = fit.points_px + np.float32([0.08 * fit.placement.scale, 0])
+        return sighting._replace(fit=fit._replace(points_px=points_px))
 
     misjudge(monkeypatch, lambda it: it and shifted(it))
     assert miss_percent(track("asm", images[:40]), plain)[5:].mean() < 1.5
@@ -76,7 +76,7 @@ def test_adaptation_is_one_faces_own(images, followers):
     stored, first = model_bytes(model), track(model, images)
     fitter = followers[0].fitter
     assert (fitter.templates[0] != model.method.profiles.templates[0]).any()
-    pairs = zip(fitter.subspaces, subspaces(model.method.clusters), strict=True)
+    pairs = zip(fitter.subspaces, model.method.subspaces, strict=True)
     assert 3 <= sum(own is not shared for own, shared in pairs) < 9
     assert model_bytes(model) == stored
     assert (track(model, images) == first).all()

@@ -1,8 +1,10 @@
 import cv2
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from facewire.formats.model import load_model
+from facewire.mask.camera import from_sight_line
 from facewire.shapes.patch import cut_patch
 from facewire.shapes.procrustes import Similarity, align, mean_shape, to_tangent
 from facewire.shapes.scheme import IBUG68
@@ -52,12 +54,12 @@ def test_clusters_pull_a_stray_point_back_onto_a_curved_manifold():
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_pose_estimator_follows_the_shape_and_a_mirror_flips_its_yaw(seed):
     core, moved = load_model("generic").core, any_similarity(np.random.default_rng(seed))
-    turned, estimator = core.proposer.shapes[2].copy(), core.hierarchy.estimator
-    placement, yaw_deg = estimator.read(moved(turned))
+    turned, estimator = core.proposer.shapes[5].copy(), core.locator.estimator
+    placement, yaw_deg, _ = estimator.read(moved(turned))
     assert placement.factor == pytest.approx(moved.factor, rel=0.08)
     assert 45 < yaw_deg < 85
     mirrored = turned[IBUG68.mirror_order()] * np.float32((-1, 1))
-    assert estimator.yaw_deg(mirrored) == pytest.approx(-yaw_deg, abs=3)
+    assert estimator.read(mirrored).yaw_deg == pytest.approx(-yaw_deg, abs=0.01)
 
 
 @pytest.mark.parametrize("step_px", [0.4, 1, 1.7, 2.9, 5, 9])
@@ -79,3 +81,25 @@ def test_a_patch_shows_the_place_asked_for_at_every_scale(step_px, colour):
 def test_a_patch_far_outside_a_tiny_image_repeats_its_edge(size):
     for to_image in Similarity(30 + 9j, -1e5 + 1e5j), Similarity(0.1 + 0j, 0j):
         assert (cut_patch(np.full(size, 7, np.uint8), to_image) == 7).all()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_pose_estimator_reads_the_pitch_of_a_solid_head(seed):
+    core, pitch_deg = load_model("generic").core, np.random.default_rng(seed).uniform(-55, 55)
+    turned = Rotation.from_euler("x", -pitch_deg, degrees=True).apply(
+        core.mask.rest_mm.T[:68].copy()
+    )
+    rough = core.locator.estimator.read(np.float32(turned[:, :2]).copy())
+    assert (rough.yaw_deg, rough.pitch_deg) == pytest.approx((0, pitch_deg), abs=7)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_sight_line_takes_straight_ahead_to_the_point_and_can_be_undone(seed):
+    rng = np.random.default_rng(seed)
+    (x, y, z), direction = rng.uniform((-1, -1, 0.5), 1), tuple(rng.standard_normal(3))
+    ray = np.array((x, y, z)) / np.linalg.norm((x, y, z))
+    least_turn = Rotation.align_vectors([ray], [(0, 0, 1)])[0]
+    assert from_sight_line(direction, x, y, z) == pytest.approx(least_turn.apply(direction))
+    assert from_sight_line(from_sight_line(direction, x, y, z), -x, -y, z) == pytest.approx(
+        direction
+    )

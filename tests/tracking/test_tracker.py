@@ -7,25 +7,9 @@ import pytest
 from facewire import InputError, Tracker
 from facewire.formats.media.video import read_frames
 from facewire.shapes.scheme import IBUG68
+from tests.staging import last_faces, middle, stage
 
-FACE_WIDTH_PX = 95  # in the portrait
 EYES_PX = (203, 101), (247, 104)
-
-
-def stage(portrait, *faces, size=(640, 480)):
-    """A frame with the portrait's head at each (x, y, width_px)."""
-    frame = np.full(size[::-1], 170, np.uint8)
-    head = cv2.cvtColor(portrait[15:215, 140:310], cv2.COLOR_BGR2GRAY)
-    for x, y, width_px in faces:
-        zoom = width_px / FACE_WIDTH_PX
-        small = cv2.resize(head, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-        matrix = np.c_[np.eye(2), np.subtract((x, y), np.multiply((85, 112), zoom))]
-        cv2.warpAffine(small, matrix, size, frame, borderMode=cv2.BORDER_TRANSPARENT)
-    return frame
-
-
-def middle(face):
-    return face.points[17:].mean(axis=0)
 
 
 def test_the_eyes_are_where_they_are_and_named_as_the_subjects(portrait):
@@ -81,15 +65,6 @@ def test_faces_come_largest_first_and_keep_their_ids(portrait):
     assert len(Tracker().update(stage(portrait, left, right)).faces) == 1
 
 
-def test_an_id_survives_a_short_absence_but_not_a_long_one(portrait):
-    tracker, full = Tracker(), stage(portrait, (300, 240, 100))
-    assert tracker.update(full).faces[0].id == 1
-    for absent_frames, wanted_id in (10, 1), (120, 2):
-        for _ in range(absent_frames):
-            tracker.update(stage(portrait))
-        assert [tracker.update(full) for _ in range(9)][-1].faces[0].id == wanted_id
-
-
 def test_a_doubtful_face_stays_until_a_sure_one_needs_its_place(portrait):
     for blur_px in np.arange(2, 7, 0.25):
         soft, tracker = (
@@ -134,7 +109,7 @@ def test_crops_give_the_points_of_whole_frames(portrait):
             sent = cv2.resize(
                 part, None, fx=crop.scale, fy=crop.scale, interpolation=cv2.INTER_AREA
             )
-            assert sent.size < frame.size / 8
+            assert sent.size < frame.size / 6
         points = cropped.update(sent, crop=crop).faces[0].points
         assert np.abs(points - whole.update(frame).faces[0].points).mean() < 0.8
 
@@ -198,3 +173,48 @@ def test_options_of_the_wrong_kind_are_refused(portrait):
     for time_ms in ("x", np.nan):
         with pytest.raises(InputError, match="time_ms"):
             Tracker().update(portrait, time_ms)
+
+
+@pytest.mark.parametrize("roll_deg", [-135, -90, -60, 30, 90, 180])
+@pytest.mark.parametrize("empty_frames", [0, 1])
+def test_a_new_face_is_found_at_any_roll(portrait, roll_deg, empty_frames):
+    tracker, upright = Tracker(), stage(portrait, (320, 240, 130))
+    matrix = cv2.getRotationMatrix2D((320, 240), -roll_deg, 1)
+    rolled = cv2.warpAffine(upright, matrix, (640, 480), borderValue=170)
+    for _ in range(empty_frames):
+        tracker.update(stage(portrait))
+    [face] = last_faces(tracker, rolled, 1 + 14 * empty_frames)
+    gained_deg = face.pose.roll - Tracker().update(upright).faces[0].pose.roll
+    assert (gained_deg - roll_deg + 180) % 360 == pytest.approx(180, abs=3)
+
+
+def test_a_face_is_found_at_a_twentieth_of_the_light_and_its_quality_falls(portrait):
+    frame = stage(portrait, (320, 240, 130))
+    [bright], [dim] = (Tracker().update(it).faces for it in (frame, np.uint8(frame / 20 + 0.5)))
+    assert np.abs(dim.points - bright.points)[17:].mean() < 2.5
+    assert dim.quality < bright.quality
+
+
+def test_a_small_blurred_face_has_a_low_quality(portrait):
+    sharp, small = stage(portrait, (320, 240, 130)), stage(portrait, (320, 240, 42))
+    tracker = Tracker()
+    tracker.update(small)
+    [blurred] = last_faces(tracker, cv2.GaussianBlur(small, (0, 0), 1.3))
+    assert blurred.quality < 0.5 < Tracker().update(sharp).faces[0].quality
+
+
+def test_points_outside_the_frame_pull_on_nothing(portrait):
+    tracker, whole = Tracker(), stage(portrait, (320, 240, 160))
+    [before] = last_faces(tracker, whole)
+    for left_px in range(200, 290, 6):
+        [face] = tracker.update(np.pad(whole[:, left_px:], ((0, 0), (0, left_px)), "edge")).faces
+    assert face.visibility[IBUG68.select("eye_right_outer")] == 0
+    assert face.pose.facing.yaw == pytest.approx(before.pose.facing.yaw, abs=5)
+
+
+def test_points_stay_in_the_pixels_of_a_frame_whose_pixels_are_not_square(portrait):
+    [square] = Tracker(focal_px=600).update(portrait).faces
+    narrow = cv2.resize(portrait, (384, 512), interpolation=cv2.INTER_AREA)
+    [face] = Tracker(focal_px=600, pixel_aspect=4 / 3).update(narrow).faces
+    assert np.abs(face.points - square.points * (0.75, 1)).mean() < 0.7
+    assert face.pose.position_mm[2] == pytest.approx(square.pose.position_mm[2], rel=0.02)

@@ -1,7 +1,8 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from facewire.core.sighting import Sighting
+from facewire.core.judge import Sighting
+from facewire.core.locator import Fit
 from facewire.formats.model import load_model
 from facewire.training.personal.anchoring import fit_anchors
 from facewire.training.personal.examples import Example
@@ -9,7 +10,7 @@ from facewire.training.personal.examples import Example
 
 def test_a_spot_labelled_near_the_front_holds_in_full_profile():
     core = load_model("generic").core
-    face_mm, estimator = core.mask.rest_mm.T[:68], core.hierarchy.estimator
+    face_mm, estimator = core.mask.rest_mm.T[:68], core.locator.estimator
     spots_mm = face_mm[[21, 46]] + [(0, -30, 5), (10, 25, 6)]
 
     def seen(points_mm, yaw_deg, pitch_deg=0):
@@ -17,11 +18,11 @@ def test_a_spot_labelled_near_the_front_holds_in_full_profile():
         return np.ascontiguousarray(turn.apply(points_mm)[:, :2] + 200, np.float32)
 
     def example(*angles_deg):
-        core_px, blank = seen(face_mm, *angles_deg), Sighting(*[None] * len(Sighting._fields))
-        sighting = blank._replace(
+        core_px, blank = seen(face_mm, *angles_deg), Fit(*[None] * len(Fit._fields))
+        fit = blank._replace(
             points_px=core_px, placement=estimator.read(core_px)[0], clear=np.ones(68)
         )
-        return Example(None, None, sighting, seen(spots_mm, *angles_deg))
+        return Example(None, Sighting(fit, 9.0, None), seen(spots_mm, *angles_deg))
 
     anchors = fit_anchors(estimator, [example(y, p) for y in (-30, 0, 30) for p in (-10, 10)])
     for yaw_deg in -85, 85:

@@ -36,15 +36,25 @@ def personal(film, truth_px):
         LabelledFrame(f"{n}.png", film[0][n], truth_px[n], shown, n) for n in range(0, 120, 9)
     ]
     examples = find_examples(generic, Labels(scheme, tuple(frames)), quietly)
-    return Model(scheme, {}, generic.core, fit_personal_asm(examples, generic.core, 0, quietly))
+    return Model(
+        scheme,
+        {},
+        generic.core,
+        generic.locator,
+        fit_personal_asm(examples, generic.core, 0, quietly),
+    )
 
 
 def test_a_model_learned_from_nothing_tracks_once_its_profiles_are_taught(film):
     core, seen = load_model("generic").core, np.ones(68, np.float32)
-    stills = [Still(*it, seen > 0, seen, seen[:0], None) for it in zip(*film, strict=True)][::2]
+    stills = [Still(*it, seen, seen, None, None, None) for it in zip(*film, strict=True)][::2]
     untaught, taught = (
         Model(
-            IBUG68, {}, core, fit_bundled_asm(np.random.default_rng(0), core, stills, steps=steps)
+            IBUG68,
+            {},
+            core,
+            core.locator,
+            fit_bundled_asm(np.random.default_rng(0), core.locator.estimator, stills, steps=steps),
         )
         for steps in (0, 600)
     )

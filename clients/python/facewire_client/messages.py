@@ -22,21 +22,39 @@ class Crop(TypedDict):
     scale: float
 
 
+class Facing(TypedDict):
+    yaw: float
+    pitch: float
+
+
 class Pose(TypedDict):
     yaw: float
     pitch: float
     roll: float
     position_mm: list[float]
+    facing: Facing
+    matrix: NotRequired[list[list[float]]]
+
+
+class Gaze(TypedDict):
+    yaw: float
+    pitch: float
+    from_camera_deg: float
 
 
 class Face(TypedDict):
     id: int
     confidence: float
-    points: list[list[float]]
+    points: list[list[float]]  # unless `fields` leaves it out
     visibility: NotRequired[list[float]]
     pose: NotRequired[Pose]
     expression: NotRequired[dict[str, float]]
     mask: NotRequired[list[list[float]]]
+    unseen: NotRequired[list[str]]
+    irises: NotRequired[list[list[float]]]
+    gaze: NotRequired[Gaze]
+    quality: NotRequired[float]
+    action_units: NotRequired[dict[str, float]]
 
 
 class Result(TypedDict):
@@ -76,3 +94,4 @@ class Options(TypedDict, total=False):
     smoothing: bool
     focal_px: float
     mask: bool
+    fields: str  # such as "pose,expression", or "all"

@@ -9,6 +9,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from facewire.api.messages import PictureOptions
 from facewire.api.service import Service
 from facewire.formats.media.picture import decode_picture
+from facewire.tracking.result import choose_fields
 
 MAX_PICTURE_BYTES = 32 * 2**20
 
@@ -30,4 +31,6 @@ async def find_landmarks(request: Request, options: Annotated[PictureOptions, Qu
         tracker = await service.new_tracker(options, smoothing=False)
         work = _lane.submit(lambda: tracker.update(decode_picture(data)))
         result = await asyncio.wrap_future(work)
-    return Response(result.to_json(options.mask), media_type="application/json")
+    return Response(
+        result.to_json(options.mask, choose_fields(options.fields)), media_type="application/json"
+    )

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator
 
 from facewire.errors import InputError, first_cause
 from facewire.formats.media.picture import EncodedPicture, check_size, open_picture
 from facewire.tracking.crop import Crop
+from facewire.tracking.result import choose_fields
 from facewire.tracking.tracker import MAX_FACES
 from facewire.types import Gray
 
@@ -30,6 +31,13 @@ class PictureOptions(BaseModel, extra="forbid", allow_inf_nan=False):
     max_faces: int = Field(default=1, ge=1, le=MAX_FACES)
     focal_px: float | None = Field(default=None, gt=0)
     mask: bool = False
+    fields: str | None = Field(None, max_length=200, examples=["pose,expression", "all"])
+
+    @field_validator("fields")
+    @classmethod
+    def _are_known(cls, names: str | None) -> str | None:
+        choose_fields(names)
+        return names
 
 
 class StreamOptions(PictureOptions):

@@ -13,12 +13,12 @@ from facewire.api import metrics
 from facewire.api.inbox import Arrival, Inbox
 from facewire.api.lanes import LanePicker
 from facewire.api.messages import Neutral, Reset, SentFrame, StreamOptions, read_command, read_frame
+from facewire.core.frame import FRAME_MS
 from facewire.errors import InputError, TooLargeError
 from facewire.formats.media.picture import EncodedPicture
 from facewire.tracker import Tracker
 from facewire.tracking.crop import Crop
-from facewire.tracking.result import Result
-from facewire.tracking.tracker import FRAME_MS
+from facewire.tracking.result import Result, choose_fields
 from facewire.types import Gray
 
 _SHRINK_SLACK = 1.15  # crops have this much detail to spare
@@ -107,7 +107,12 @@ class SocketStream:
             return error_text(code, str(error), arrival.frame)
         result.frame, self._last_ms = arrival.frame, result.time_ms
         dropped, self._reported_drops = drops - self._reported_drops, drops
-        line = result.to_json(self._options.mask, dropped=dropped, crop=self._wanted)
+        line = result.to_json(
+            self._options.mask,
+            choose_fields(self._options.fields),
+            dropped=dropped,
+            crop=self._wanted,
+        )
         metrics.TRACKED.inc()
         metrics.DELAY.observe(time.perf_counter() - arrival.at_s)
         return line.decode()

@@ -6,7 +6,7 @@ import numpy as np
 
 from facewire.asm.profiles import Profiles, Strips, learn, match, read_strips, summarise
 from facewire.asm.pyramid import CELLS_PX, Pyramid
-from facewire.asm.subspace import SLACK_PX, Estimate, fuse, subspaces
+from facewire.asm.subspace import SLACK_PX, Estimate, Subspace, fuse
 from facewire.shapes.clusters import ShapeClusters
 from facewire.shapes.procrustes import to_tangent
 from facewire.types import Floats, Points
@@ -22,9 +22,11 @@ _PROFILE_STEP, _PROFILE_PULL = 3.0, 1.5
 class Fitter:
     """All places are in a patch's pixels. `seen` is each point's chance of being visible."""
 
-    def __init__(self, clusters: ShapeClusters, profiles: Profiles) -> None:
-        self._clusters, self._profiles = clusters, profiles
-        self.subspaces = list(subspaces(clusters))
+    def __init__(
+        self, clusters: ShapeClusters, profiles: Profiles, shared: Sequence[Subspace]
+    ) -> None:
+        self._clusters, self._profiles, self._shared = clusters, profiles, shared
+        self.subspaces = list(shared)
         self.templates = list(profiles.templates)
         self.cluster = 0
 
@@ -50,7 +52,7 @@ class Fitter:
         clusters, profiles = self._clusters, self._profiles
         tangent = to_tangent(shape, clusters.reference)
         for rank, cluster in enumerate(clusters.distances(tangent).argsort()[: 1 + _NEIGHBOURS]):
-            own, shared = self.subspaces[cluster], subspaces(clusters)[cluster]
+            own, shared = self.subspaces[cluster], self._shared[cluster]
             self.subspaces[cluster] = own.absorb(tangent, shared, rate / (1 + rank))
         for level, shared_templates in enumerate(profiles.templates[:_ADAPTED_LEVELS]):
             templates = shared_templates - self.templates[level]

@@ -1,6 +1,5 @@
 """One cluster's point distribution model: fitting it to uncertain points, and adapting it."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -50,7 +49,6 @@ class Subspace(NamedTuple):
         return Subspace(self.mean, np.ascontiguousarray((axes * sigmas).T))
 
 
-@lru_cache(maxsize=8)
 def subspaces(clusters: ShapeClusters) -> tuple[Subspace, ...]:
     modes = clusters.modes[:, :MODES] * clusters.sigmas[:, :MODES, None]
     return tuple(map(Subspace, clusters.means.copy(), modes))

@@ -2,9 +2,14 @@
 
 import numpy as np
 
-from facewire.kernels import LANES, kernel, load, rectify, spread, store
-from facewire.types import Floats, Gray
+from facewire.kernels import LANES, kernel, load, rectify, root, spread, store, total
+from facewire.types import Features, Floats, Gray
 
+FEATURE_ONE = 2048.0  # the integer that stands for 1
+CELL_PX = 3  # of `pool`
+# Edges are measured against those around them, plus this floor: so many grey levels for each
+# cell, and this share of its brightness. Noise then stays faint, and a dim face does not.
+_FLOOR_LEVELS, _FLOOR_SHARE = 2.0, 0.12
 _ANGLES = np.arange(LANES) * 2 * np.pi / LANES
 _DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
 _CUTOFF = 0.5  # cosine of the angle past which an edge adds nothing to a direction
@@ -23,7 +28,7 @@ def row_gradients(image: Gray, y: int, gradients: Floats) -> None:
 
 
 @kernel
-def edge_at(gradients: Floats, x: int) -> Floats:
+def edge_at(gradients: Floats, x: int | np.uint32) -> Floats:
     along_x = spread(gradients[0, x]) * load(_DIRECTIONS, 0) - spread(gradients[2, x])
     edge: Floats = rectify(along_x + spread(gradients[1, x]) * load(_DIRECTIONS, LANES))
     return edge
@@ -50,3 +55,37 @@ def integrate(image: Gray) -> Floats:
             above = y * stride + (x + 1) * LANES
             store(sums, above + stride, running + load(sums, above))
     return sums
+
+
+@kernel
+def pool(image: Gray) -> Features:
+    """(columns, rows, 8): each cell's channels over those of its neighbourhood, square-rooted."""
+    rows, columns = image.shape[0] // CELL_PX, image.shape[1] // CELL_PX
+    cells = np.zeros(columns * rows * LANES, np.float32)
+    mass = np.empty((columns, rows), np.float32)
+    gradients = np.zeros((3, image.shape[1]), np.float32)
+    for y in range(rows * CELL_PX):
+        row_gradients(image, y, gradients)
+        for column in range(columns):
+            at = (column * rows + y // CELL_PX) * LANES
+            cell = load(cells, at)
+            for x in range(CELL_PX):
+                cell = cell + edge_at(gradients, np.uint32(column * CELL_PX + x))
+            store(cells, at, cell)
+    for column in range(columns):
+        for row in range(rows):
+            brightness = image[row * CELL_PX + 1, column * CELL_PX + 1]
+            floor = _FLOOR_LEVELS + _FLOOR_SHARE * brightness
+            mass[column, row] = total(load(cells, (column * rows + row) * LANES)) + floor
+    for column in range(columns):
+        left, right = max(column - 1, 0), min(column + 1, columns - 1)
+        for row in range(rows):
+            around = np.float32(0)
+            for y in (max(row - 1, 0), row, min(row + 1, rows - 1)):
+                around += mass[left, y] + mass[column, y] + mass[right, y]
+            at = (column * rows + row) * LANES
+            store(cells, at, root(load(cells, at) * spread(np.float32(FEATURE_ONE**2) / around)))
+    features = np.empty(len(cells), np.int16)
+    for i in range(len(cells)):
+        features[i] = np.int16(cells[i])
+    return features.reshape((columns, rows, LANES))

@@ -1,61 +1,73 @@
 """A level's linear part: from all the features to all the outputs, through a narrow waist."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facewire.checks import require_shape
-from facewire.kernels import kernel
-from facewire.types import Features, Floats
+from facewire.kernels import RUN, clamp, kernel, products, spread, total
+from facewire.types import Bytes, Features, Floats
 
 BLEND_DEG = 6.0  # how wide the seam between two experts is
+FAR_DEG = 1000.0  # the end of a band that has none
+EVERY_POSE = (-FAR_DEG, FAR_DEG, -FAR_DEG, FAR_DEG)
 
 
-@dataclass(frozen=True, eq=False)
-class Linear:
-    """One expert for each band of yaw. Weights are bytes, since reading them is the cost."""
+class Linear(NamedTuple):
+    """One expert for each band of poses; the bands do not overlap, and leave no gap."""
 
-    borders_deg: Floats  # (experts - 1,), rising
-    weights: NDArray[np.int8]  # (experts, rank, features)
+    bands_deg: Floats  # (experts, 4): the least and most yaw, then the least and most pitch
+    weights: Bytes  # (experts, rank, features)
     basis: Floats  # (experts, rank, outputs)
     bias: Floats  # (experts, outputs)
 
-    def __post_init__(self) -> None:
-        require_shape(self.weights, None, None, None)
-        require_shape(self.borders_deg, len(self.weights) - 1)
-        require_shape(self.basis, *self.weights.shape[:2], None)
-        require_shape(self.bias, len(self.weights), self.basis.shape[2])
-
-    def predict(self, features: Features, yaw_deg: float = 0.0) -> Floats:
-        return multiply(features, yaw_deg, self.borders_deg, self.weights, self.basis, self.bias)
+    def check(self, feature_count: int, output_count: int) -> None:
+        require_shape(self.weights, None, None, feature_count)
+        require_shape(self.bands_deg, len(self.weights), 4)
+        require_shape(self.basis, *self.weights.shape[:2], output_count)
+        require_shape(self.bias, len(self.weights), output_count)
 
 
 @kernel
-def multiply(
-    features: Features,
-    yaw_deg: float,
-    borders_deg: Floats,
-    weights: NDArray[np.int8],
-    basis: Floats,
-    bias: Floats,
-) -> Floats:
+def multiply(linear: Linear, features: Features, yaw_deg: float, pitch_deg: float) -> Floats:
+    bands_deg, weights, basis, bias = linear
     outputs = np.zeros(bias.shape[1], np.float32)
-    remaining = 1.0
     for expert in range(len(weights)):
-        beyond = 0.0
-        if expert < len(borders_deg):
-            beyond = min(max((yaw_deg - borders_deg[expert]) / BLEND_DEG + 0.5, 0.0), 1.0)
-        share, remaining = np.float32(remaining - beyond), beyond
-        if share <= 0:
-            continue
-        for output in range(len(outputs)):
-            outputs[output] += share * bias[expert, output]
-        for row in range(weights.shape[1]):
-            dot = np.int32(0)  # the casts let the compiler use 16-bit multiplies
-            for i in range(len(features)):
-                dot = np.int32(dot + np.int32(weights[expert, row, i]) * np.int32(features[i]))
-            strength = share * np.float32(dot)
+        by_yaw = _within(yaw_deg, bands_deg[expert, 0], bands_deg[expert, 1])
+        share = np.float32(by_yaw * _within(pitch_deg, bands_deg[expert, 2], bands_deg[expert, 3]))
+        if share > 0:
+            strengths = dots(weights[expert], features)
+            for row in range(len(strengths)):
+                strengths[row] *= share
             for output in range(len(outputs)):
-                outputs[output] += strength * basis[expert, row, output]
+                outputs[output] += share * bias[expert, output]
+            add_rows(outputs, strengths, basis[expert])
     return outputs
+
+
+@kernel
+def _within(angle_deg: float, low_deg: float, high_deg: float) -> float:
+    past_low, past_high = (angle_deg - low_deg) / BLEND_DEG, (angle_deg - high_deg) / BLEND_DEG
+    return clamp(past_low, -0.5, 0.5) - clamp(past_high, -0.5, 0.5)
+
+
+@kernel
+def dots(weights: Bytes, features: Features) -> Floats:
+    """Each row times the features, which must come in whole runs."""
+    sums, count = np.empty(len(weights), np.float32), len(features)
+    for row in range(len(weights)):
+        dot = spread(0)
+        for at in range(0, count, RUN):
+            dot = dot + products(weights, row * count + at, features, at)
+        sums[row] = total(dot)
+    return sums
+
+
+@kernel
+def add_rows(sums: Floats, strengths: Floats, rows: Floats) -> None:
+    """A row whose strength is 0 is not even read."""
+    for row in range(len(strengths)):
+        strength = strengths[row]
+        if strength != 0:
+            for i in range(len(sums)):
+                sums[i] += strength * rows[row, i]

@@ -1,11 +1,14 @@
-"""The paper's features: raw support pixels less a template (Eq. 1), and pairs of points (Eq. 2)."""
+"""The paper's level: raw support pixels less a template (Eq. 1), and pairs of points (Eq. 2)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from facewire.boosted.support import View, between
-from facewire.checks import require_below, require_shape
+from facewire.boosted.level import POINT_OUTPUTS
+from facewire.boosted.local import LocalLinear
+from facewire.boosted.support import between
+from facewire.boosted.trees import Trees, add_leaves
+from facewire.checks import require, require_below, require_shape
 from facewire.kernels import kernel
 from facewire.types import Features, Floats, Gray, Indices, Points
 
@@ -34,8 +37,31 @@ class PixelSupport:
     def size(self) -> int:
         return self.template.size + 2 * self.partners.size
 
-    def sample(self, view: View, shape: Points, clear: Floats) -> Features:
-        return _sample_pixels(view.patch, shape, self.offsets_px, self.template, self.partners)
+    def sample(self, patch: Gray, shape: Points) -> Features:
+        return _sample_pixels(patch, shape, self.offsets_px, self.template, self.partners)
+
+
+@dataclass(frozen=True, eq=False)
+class PixelLevel:
+    support: PixelSupport
+    linear: LocalLinear | None
+    trees: Trees
+
+    def __post_init__(self) -> None:
+        points, size = self.support.point_count, self.support.size
+        self.trees.check(size, POINT_OUTPUTS * points)
+        if self.linear:
+            rows, _, width = self.linear.weights.shape
+            require(rows == points and rows * width <= size, "weights do not match the points")
+
+    def step(self, patch: Gray, shape: Points) -> None:
+        """Move `shape` in place."""
+        features = self.support.sample(patch, shape)
+        outputs = np.zeros(POINT_OUTPUTS * len(shape), np.float32)
+        add_leaves(outputs, self.trees, features)
+        shape += outputs.reshape(-1, POINT_OUTPUTS)[:, :2]
+        if self.linear:
+            shape += self.linear.predict(features)
 
 
 @kernel

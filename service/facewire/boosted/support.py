@@ -1,53 +1,45 @@
 """What a level sees: support samples around points, then the shape itself."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from facewire.boosted.channels import integrate
+from facewire.boosted.channels import FEATURE_ONE
 from facewire.checks import require, require_below, require_shape
-from facewire.kernels import LANES, kernel, load, rectify, root, spread, store, total
-from facewire.types import Features, Floats, Gray, Indices, Points
+from facewire.kernels import LANES, RUN, kernel, load, rectify, root, spread, store, total
+from facewire.shapes.scheme import MAX_POINTS
+from facewire.types import Features, Floats, Indices, Points
 
 GRID = 3
-POINT_FEATURES = GRID * GRID * LANES
-FEATURE_ONE = 2048.0  # the integer that stands for 1
-_SHAPE_GAIN = FEATURE_ONE / 16  # 16 pixels weigh as much as one point's whole appearance
+PLACE_FEATURES = GRID * GRID * LANES
+SHAPE_GAIN = FEATURE_ONE / 16  # 16 pixels weigh as much as one place's whole appearance
+# Edges fainter than this share of the patch's contrast, plus so many grey levels, stay faint.
+_FLOOR_SHARE, _FLOOR_LEVELS = 0.3, 0.5
 
 
-class View:
-    """A face's patch, and the channels that its levels share."""
-
-    def __init__(self, patch: Gray) -> None:
-        self.patch = patch
-
-    @cached_property
-    def sums(self) -> Floats:
-        return integrate(self.patch)
-
-
-@dataclass(frozen=True, eq=False)
-class CellSupport:
-    """Gradient channels in a 3 × 3 grid of cells at each of some points."""
+class CellSupport(NamedTuple):
+    """Gradient channels in a 3 × 3 grid of cells, at places on the lines between points."""
 
     point_count: int
-    sampled: Indices
+    ends: Indices  # (places, 2): two points; the place is covered when the first one is
+    along: Floats  # (places,): 0 is the first point, and 1 the second
     cell_px: float
 
-    def __post_init__(self) -> None:
-        require_shape(self.sampled, None)
-        require_below(self.sampled, self.point_count)
-        require(len(self.sampled) <= self.point_count, "a level samples a point twice")
+    @classmethod
+    def at_points(cls, point_count: int, cell_px: float) -> "CellSupport":
+        ends = np.arange(point_count, dtype=np.int32)[:, None].repeat(2, axis=1)
+        return cls(point_count, ends, np.zeros(point_count, np.float32), cell_px)
+
+    def check(self) -> None:
+        require_shape(self.along, None)
+        require_shape(self.ends, len(self.along), 2)
+        require_below(self.ends, self.point_count)
+        require(max(len(self.along), self.point_count) <= MAX_POINTS, "a level samples too much")
         require(0 < self.cell_px < 1000, "a cell has no size")
 
     @property
     def size(self) -> int:
-        return _padded_size(len(self.sampled), self.point_count)
-
-    def sample(self, view: View, shape: Points, clear: Floats) -> Features:
-        """`clear` is each point's chance of having nothing in front; covered ones count less."""
-        return sample_cells(view.sums, shape, clear, self.sampled, self.cell_px)
+        return padded(len(self.along) * PLACE_FEATURES + 3 * self.point_count)
 
 
 @kernel
@@ -58,29 +50,40 @@ def between(place: float, last: int) -> tuple[int, float]:
 
 
 @kernel
-def _padded_size(sampled_count: int, point_count: int) -> int:
-    """Cells, then each point's x, y and clearness, then zeros: whole vectors multiply faster."""
-    return (sampled_count * POINT_FEATURES + 3 * point_count + 63) // 64 * 64
+def padded(count: int) -> int:
+    """Features end in zeros, up to a whole run."""
+    return (count + RUN - 1) // RUN * RUN
 
 
 @kernel
-def sample_cells(
-    sums: Floats, shape: Points, clear: Floats, sampled: Indices, cell_px: float
-) -> Features:
+def contrast_of(sums: Floats) -> float:
+    """The mean strength of a patch's edges, in grey levels."""
+    height, width = sums.shape[0] - 1, sums.shape[1] - 1
+    return float(total(load(sums, sums.size - LANES)) / (height * width))
+
+
+@kernel
+def sample_cells(support: CellSupport, sums: Floats, shape: Points, clear: Floats) -> Features:
+    """Each place's cells, then each point's x, y and chance of having nothing in front.
+
+    `sums` is from `integrate`. Covered places count less.
+    """
+    _, ends, along, cell_px = support
     height, width = sums.shape[0] - 1, sums.shape[1] - 1
     stride, side = (width + 1) * LANES, GRID + 1
-    features = np.zeros(_padded_size(len(sampled), len(shape)), np.int16)
+    features = np.zeros(padded(len(ends) * PLACE_FEATURES + 3 * len(shape)), np.int16)
     corners = np.empty(side * side * LANES, np.float32)
-    cells = np.empty(len(sampled) * POINT_FEATURES, np.float32)
+    cells = np.empty(len(ends) * PLACE_FEATURES, np.float32)
     # The floor follows the patch's contrast, so dim faces read as bright ones do.
-    contrast = total(load(sums, height * stride + width * LANES)) / (height * width)
-    floor = (0.3 * contrast + 0.5) * (GRID * cell_px) ** 2
-    for n in range(len(sampled)):
-        point = sampled[n]
+    floor = (_FLOOR_SHARE * contrast_of(sums) + _FLOOR_LEVELS) * (GRID * cell_px) ** 2
+    for n in range(len(ends)):
+        point, other = ends[n, 0], ends[n, 1]
+        place_x = shape[point, 0] + along[n] * (shape[other, 0] - shape[point, 0])
+        place_y = shape[point, 1] + along[n] * (shape[other, 1] - shape[point, 1])
         for row in range(side):
-            y, down = between(shape[point, 1] + 0.5 + (row - GRID / 2) * cell_px, height)
+            y, down = between(place_y + 0.5 + (row - GRID / 2) * cell_px, height)
             for column in range(side):
-                x, right = between(shape[point, 0] + 0.5 + (column - GRID / 2) * cell_px, width)
+                x, right = between(place_x + 0.5 + (column - GRID / 2) * cell_px, width)
                 at = y * stride + x * LANES
                 upper, lower = load(sums, at), load(sums, at + stride)
                 upper = upper + (load(sums, at + LANES) - upper) * spread(right)
@@ -88,7 +91,7 @@ def sample_cells(
                 store(
                     corners, (row * side + column) * LANES, upper + (lower - upper) * spread(down)
                 )
-        mass, first = spread(0), n * POINT_FEATURES
+        mass, first = spread(0), n * PLACE_FEATURES
         for row in range(GRID):
             for column in range(GRID):
                 at = (row * side + column) * LANES
@@ -98,13 +101,13 @@ def sample_cells(
                 store(cells, first + (row * GRID + column) * LANES, cell)
                 mass = mass + cell
         gain = spread((FEATURE_ONE * clear[point]) ** 2 / (total(mass) + floor))
-        for at in range(first, first + POINT_FEATURES, LANES):
+        for at in range(first, first + PLACE_FEATURES, LANES):
             store(cells, at, root(load(cells, at) * gain))
     for i in range(len(cells)):
         features[i] = np.int16(cells[i])
     for point in range(len(shape)):
         at = len(cells) + 3 * point
-        features[at] = np.int16((shape[point, 0] - width / 2) * _SHAPE_GAIN)
-        features[at + 1] = np.int16((shape[point, 1] - height / 2) * _SHAPE_GAIN)
+        features[at] = np.int16((shape[point, 0] - width / 2) * SHAPE_GAIN)
+        features[at + 1] = np.int16((shape[point, 1] - height / 2) * SHAPE_GAIN)
         features[at + 2] = np.int16(clear[point] * FEATURE_ONE)
     return features

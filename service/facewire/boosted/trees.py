@@ -1,38 +1,45 @@
 """Boosted regression trees in flat arrays."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from facewire.checks import require, require_shape
+from facewire.checks import require, require_below, require_shape
 from facewire.kernels import kernel
 from facewire.types import Features, Floats, Indices
 
 
-@dataclass(frozen=True, eq=False)
-class Trees:
+class Trees(NamedTuple):
     """Groups of full trees. Node i has the children 2i + 1, taken below its cut, and 2i + 2."""
 
     feature_ids: Indices  # (groups, trees, nodes)
     cuts: Features  # (groups, trees, nodes)
     leaves: Floats  # (groups, trees, nodes + 1, outputs of a group)
+    firsts: Indices  # (groups,): the first of the outputs that each adds to
 
-    def __post_init__(self) -> None:
-        require_shape(self.feature_ids, None, None, None)
+    def check(self, feature_count: int, output_count: int) -> None:
+        require_shape(self.feature_ids, len(self.firsts), None, None)
         groups, trees, nodes = self.feature_ids.shape
+        require_shape(self.firsts, groups)
         require_shape(self.cuts, groups, trees, nodes)
         require_shape(self.leaves, groups, trees, nodes + 1, None)
         require(nodes & (nodes + 1) == 0, "a tree is not full")
+        require_below(self.feature_ids, feature_count)
+        require_below(self.firsts, output_count - self.leaves.shape[3] + 1)
 
-    def predict(self, features: Features) -> Floats:
-        """(groups, outputs). The owner makes sure that every feature id is in range."""
-        return sum_leaves(features, self.feature_ids, self.cuts, self.leaves)
+
+NO_TREES = Trees(
+    np.zeros((0, 1, 1), np.int32),
+    np.zeros((0, 1, 1), np.int16),
+    np.zeros((0, 1, 2, 1), np.float32),
+    np.zeros(0, np.int32),
+)
 
 
 @kernel
-def sum_leaves(features: Features, feature_ids: Indices, cuts: Features, leaves: Floats) -> Floats:
+def add_leaves(outputs: Floats, forest: Trees, features: Features) -> None:
+    feature_ids, cuts, leaves, firsts = forest
     groups, trees, nodes = feature_ids.shape
-    sums = np.zeros((groups, leaves.shape[3]), np.float32)
     reached = np.empty(trees, np.uint32)
     for group in range(groups):
         reached[:] = 0
@@ -48,5 +55,4 @@ def sum_leaves(features: Features, feature_ids: Indices, cuts: Features, leaves:
             summed = np.float32(0)
             for tree in range(trees):
                 summed += leaves[group, tree, np.uint32(reached[tree] - nodes), output]
-            sums[group, output] = summed
-    return sums
+            outputs[firsts[group] + output] += summed

@@ -1,27 +1,29 @@
-"""Model files: a zip of JSON and raw little-endian arrays. Nothing in one is ever run.
+"""Model files: a zip of JSON and raw arrays. Nothing in one is ever run.
 
-`header.json` has the version and the card. `parts.json` mirrors the model's dataclasses, each as
-its class name and fields, so renaming one of those needs a new version and a migration here.
+`header.json` has the version and the card. `parts.json` has the locator and the method, which are
+all that a model's points depend on. The bundled `generic` also holds the rest of the core.
 """
 
+import hashlib
 import io
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, get_type_hints
+from weakref import WeakValueDictionary
 
-import numpy as np
 import orjson
 
 from facewire.assets import MODELS_FOLDER
 from facewire.checks import require
+from facewire.core.locator import Locator
 from facewire.core.model import Core
 from facewire.errors import InputError
+from facewire.formats.model_migrations import method_from_1
+from facewire.formats.model_parts import Decoder, encode, field_names
 from facewire.methods.asm import ActiveShape
 from facewire.methods.base import Method
 from facewire.methods.personal import Personal
@@ -29,12 +31,16 @@ from facewire.methods.predictors import Predictors
 from facewire.shapes.scheme import PointScheme
 from facewire.tracking.model import Model
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".fwm"
 BUNDLED = ("generic", "asm")
 MAX_MODEL_BYTES = 128 << 20  # packed, and unpacked
 _MAX_JSON_BYTES = 4 << 20
-_METHODS = Method | Personal | Predictors | ActiveShape | None  # every kind that a file may hold
+_METHODS = Method | Personal | Predictors | ActiveShape  # every kind that a file may hold
+_GENERIC = MODELS_FOLDER / f"generic{SUFFIX}"
+_FORMAT_1 = MODELS_FOLDER / f"format-1{SUFFIX}"  # the locator that those files stand on, but lack
+_CORE_PARTS = [name for name in field_names(Core) if name != "locator"]
+_locators: WeakValueDictionary[bytes, Locator] = WeakValueDictionary()
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -56,18 +62,19 @@ def load_model(name: str | Path) -> Model:
 
 def read_card(name: str | Path) -> dict[str, Any]:
     with _opened(_locate(name)) as archive:
-        return _card(archive)
+        return _header(archive)[1]
 
 
-def read_model(data: bytes) -> Model:
-    return _read(io.BytesIO(data))
+def read_model(data: bytes, with_core: bool = False) -> Model:
+    return _read(io.BytesIO(data), with_core)
 
 
-def model_bytes(model: Model) -> bytes:
-    """The same model always gives the same bytes. Only a model with no other method has a core."""
+def model_bytes(model: Model, with_core: bool = False) -> bytes:
+    """The same model always gives the same bytes."""
     members: dict[str, bytes] = {}
-    core = model.core if type(model.method) is Method else None
-    parts = {"core": _encode(core, members), "method": _encode(model.method, members)}
+    parts = {"locator": encode(model.locator, members), "method": encode(model.method, members)}
+    if with_core:
+        parts["core"] = {name: encode(getattr(model.core, name), members) for name in _CORE_PARTS}
     card = model.card | {"points": model.scheme.names, "outlines": model.scheme.outlines}
     header = orjson.dumps({"version": VERSION, "card": card}, option=orjson.OPT_SERIALIZE_NUMPY)
     packed = io.BytesIO()
@@ -88,7 +95,7 @@ def _locate(name: str | Path) -> Path:
 
 @lru_cache(maxsize=32)
 def _load(path: Path, *_version: int) -> Model:
-    return _read(path)
+    return _read(path, with_core=path == _GENERIC.resolve())
 
 
 @contextmanager
@@ -116,70 +123,41 @@ def _json(archive: zipfile.ZipFile, name: str) -> Any:
     return orjson.loads(_member(archive, name))
 
 
-def _card(archive: zipfile.ZipFile) -> dict[str, Any]:
+def _header(archive: zipfile.ZipFile) -> tuple[int, dict[str, Any]]:
+    """The version and the card."""
     header = _json(archive, "header.json")
-    if header["version"] != VERSION:
+    if header["version"] not in range(1, VERSION + 1):
         raise InputError(
             f"the model has format {header['version']!r:.20}; upgrade facewire to read it"
         )
     require(isinstance(header["card"], dict), "it has no card")
-    return dict(header["card"])
+    return header["version"], dict(header["card"])
 
 
-def _read(source: Path | io.BytesIO) -> Model:
+def _read(source: Path | io.BytesIO, with_core: bool) -> Model:
     with _opened(source) as archive:
-        card, parts, reader = _card(archive), _json(archive, "parts.json"), _Reader(archive)
-        names = reader.decode(card["points"], tuple[str, ...])
-        scheme = PointScheme(names, reader.decode(card["outlines"], tuple[tuple[int, ...], ...]))
-        core = reader.decode(parts["core"], Core | None) or load_model("generic").core
-        return Model(scheme, card, core, reader.decode(parts["method"], _METHODS) or Method())
-
-
-def _encode(value: Any, members: dict[str, bytes]) -> Any:
-    if isinstance(value, np.ndarray):
-        name = f"arrays/{len(members)}"
-        members[name] = value.astype(value.dtype.newbyteorder("<")).tobytes()
-        return {"array": name, "dtype": value.dtype.name, "shape": value.shape}
-    if is_dataclass(value):
-        own = {field.name: _encode(getattr(value, field.name), members) for field in fields(value)}
-        return {"kind": type(value).__name__} | own
-    return [_encode(item, members) for item in value] if isinstance(value, tuple) else value
-
-
-class _Reader:
-    """Builds only what the type hints allow; each part then checks its own sizes and indices."""
-
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive, self._unread = archive, set(archive.namelist())
-
-    def decode(self, stored: Any, hint: Any) -> Any:
-        options = get_args(hint) if isinstance(hint, UnionType) else (hint,)
-        if stored is None and type(None) in options:
-            return None
-        if hasattr(options[0], "__dataclass_fields__"):
-            name = stored["kind"].replace("Compass", "PoseEstimator")
-            stored = {key.replace("compass", "estimator"): it for key, it in stored.items()}
-            kind = {option.__name__: option for option in options}[name]
-            hints = get_type_hints(kind)
-            return kind(*(self.decode(stored[f.name], hints[f.name]) for f in fields(kind)))
-        if get_origin(hint) is tuple:
-            return tuple(self.decode(item, get_args(hint)[0]) for item in stored)
-        if hint in (int, float, str, bool):
-            require(
-                type(stored) is hint or (hint, type(stored)) == (float, int),
-                f"expected {hint.__name__}",
+        (version, card), parts = _header(archive), _json(archive, "parts.json")
+        decoder = Decoder(partial(_member, archive))
+        names = decoder.decode(card["points"], tuple[str, ...])
+        scheme = PointScheme(names, decoder.decode(card["outlines"], tuple[tuple[int, ...], ...]))
+        if version == 1:
+            locator, method = load_model(_FORMAT_1).locator, method_from_1(parts["method"], decoder)
+        else:
+            locator, method = _shared(decoder.decode(parts["locator"], Locator)), parts["method"]
+        if with_core:
+            hints = get_type_hints(Core)
+            core = Core(
+                locator, *(decoder.decode(parts["core"][it], hints[it]) for it in _CORE_PARTS)
             )
-            return hint(stored)
-        return self._array(stored, np.dtype(_scalar_type(hint)))
-
-    def _array(self, stored: Any, dtype: np.dtype[Any]) -> Any:
-        require(stored["dtype"] == dtype.name, f"expected an array of {dtype.name}")
-        self._unread.remove(stored["array"])  # naming one array many times would multiply its size
-        array = np.frombuffer(_member(self._archive, stored["array"]), dtype.newbyteorder("<"))
-        require(dtype.kind != "f" or (np.abs(array) < 1e9).all(), "a number is out of range")
-        return array.view(dtype).reshape(stored["shape"])
+        else:
+            core = load_model("generic").core
+        return Model(scheme, card, core, locator, decoder.decode(method, _METHODS))
 
 
-def _scalar_type(hint: Any) -> Any:
-    """The np.float32 in NDArray[np.float32], however this NumPy spells that alias."""
-    return _scalar_type(get_args(hint)[-1]) if get_args(hint) else hint
+def _shared(locator: Locator) -> Locator:
+    """Models with equal locators get one object, and so share it with the core where they can."""
+    members: dict[str, bytes] = {}
+    digest = hashlib.sha256(orjson.dumps(encode(locator, members)))
+    for data in members.values():
+        digest.update(data)
+    return _locators.setdefault(digest.digest(), locator)

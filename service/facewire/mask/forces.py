@@ -15,13 +15,14 @@ RIGID = 6
 
 
 @kernel
-def deform(rest_mm: Floats, modes_mm: Floats, weights: Doubles) -> Floats:
+def deform(rest_mm: Floats, modes_mm: Floats, weights: Floats) -> Floats:
     shaped = rest_mm.copy()
-    for mode in range(len(weights)):
-        weight = np.float32(weights[mode])
-        for axis in range(3):
-            for vertex in range(shaped.shape[1]):
-                shaped[axis, vertex] += weight * modes_mm[mode, axis, vertex]
+    flat = shaped.ravel()
+    for mode in range(len(modes_mm)):
+        weight, moves = np.float32(weights[mode]), modes_mm[mode].ravel()
+        if weight != 0:
+            for i in range(len(flat)):
+                flat[i] += weight * moves[i]
     return shaped
 
 
@@ -138,8 +139,8 @@ def relax(
     rest_mm: Floats,
     modes_mm: Floats,
     pose: Doubles,
-    weights: Doubles,
-    expected: Doubles,
+    weights: Floats,
+    expected: Floats,
     information: Doubles,
     rays: Points,
     trust: Floats,

@@ -1,6 +1,7 @@
 """The adaptive active shape model: KLT carries the points on, and profiles and shape hold them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,18 +9,19 @@ import numpy as np
 from facewire.asm.fitter import Fitter
 from facewire.asm.profiles import Profiles
 from facewire.asm.pyramid import Pyramid
+from facewire.asm.subspace import Subspace, subspaces
 from facewire.boosted.channels import integrate
 from facewire.checks import require, require_shape
 from facewire.core.frame import Frame
-from facewire.core.model import Core
-from facewire.core.sighting import Sighting, in_view
+from facewire.core.judge import Sighting
+from facewire.core.locator import Locator
 from facewire.kernels import kernel
-from facewire.mask.head import Head
 from facewire.methods.anchors import Anchors
 from facewire.methods.base import Follower, Method
 from facewire.shapes.clusters import ShapeClusters
 from facewire.shapes.flow import follow
 from facewire.shapes.patch import UNIT_PX
+from facewire.shapes.scheme import IBUG68
 from facewire.types import Floats, Points
 
 # The pyramid levels that a search visits: for a new face, after an unsure move, and otherwise.
@@ -29,7 +31,9 @@ _GUESS_PX, _LAST_PX, _SURE_FLOW_PX = 2.0, 0.45, 1.2
 # Mean distances from the judge's points, in face units.
 _AGREED_UNITS, _LOST_UNITS = 0.06, 0.15
 _SURE = 0.9
-_LESSON_FRAMES = 8  # even, so that the shapes learned from are constrained ones
+_JUMP_UNITS = 0.1  # a face this far from where it was expected is searched at every level
+_ADAPTING_FRAMES = 8  # even, so that the shapes learned from are constrained ones
+_JAW = IBUG68.select("jaw")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,99 +47,100 @@ class ActiveShape(Method):
     use_klt: bool = True
     use_mask: bool = True
 
-    def point_count(self, core: Core) -> int:
-        own = self.anchors.point_count(core.point_count) if self.anchors else 0
+    def point_count(self, locator: Locator) -> int:
+        own = self.anchors.point_count(locator.point_count) if self.anchors else 0
+        self.clusters.check()
         reference, means = self.clusters.reference, self.clusters.means
-        require_shape(reference, core.point_count + own, 2)
+        require_shape(reference, locator.point_count + own, 2)
         require_shape(self.profiles.normals, len(means), len(reference), 2)
         require((means @ reference.ravel() > 0).all(), "a cluster's mean shape has no size")
         require(0 <= self.learning_rate < 1, "the learning rate is out of range")
-        return own or core.point_count
+        return own or locator.point_count
 
-    def follower(self, core: Core) -> "ShapeFollower":
-        return ShapeFollower(core, self)
+    def core_near(self, points_px: Points) -> Points:
+        return self.anchors.core_near(points_px) if self.anchors else points_px
+
+    def follower(self, locator: Locator, start_px: Points | None = None) -> "ShapeFollower":
+        return ShapeFollower(self, locator.point_count)
+
+    @cached_property
+    def subspaces(self) -> tuple[Subspace, ...]:
+        return subspaces(self.clusters)
 
 
-class _Fit(NamedTuple):
+class _Search(NamedTuple):
     patch: Floats
     shape: Points  # in the patch
     points_px: Points
-    seen: Floats
     miss_units: float
 
 
 class ShapeFollower(Follower):
-    """The core only judges: it gives the confidence, and says which points show."""
+    """The locator only judges: it gives the patch, and puts a search that is lost back."""
 
-    def __init__(self, core: Core, method: ActiveShape) -> None:
-        super().__init__(core)
-        self.fitter = Fitter(method.clusters, method.profiles)
+    def __init__(self, method: ActiveShape, core_count: int) -> None:
+        self.fitter = Fitter(method.clusters, method.profiles, method.subspaces)
         self.restarts = 0
+        self.needs_smoothing = method.anchors is not None
         self._method, self._anchors = method, method.anchors
-        self._on_skin = self._shared(core.mask.on_skin)
-        self._last: _Fit | None = None  # of the frame before
-        self._now: tuple[_Fit, Pyramid] | None = None
+        self._on_skin = self._shared(
+            np.isin(range(core_count), _JAW, invert=True).astype(np.float32)
+        )
+        self._last: _Search | None = None
         self._age = 0
 
-    def begin(self, points_px: Points) -> Points:
-        return self._anchors.core_near(points_px) if self._anchors else points_px
+    def refit(self, sighting: Sighting, guess_px: Points) -> Points:
+        count, rate = len(guess_px), self._method.learning_rate
+        if self._last and not self._method.use_mask:
+            guess_px = self._last.points_px[:count]
+        pyramid, seen = Pyramid(integrate(sighting.fit.patch)), self._shared(sighting.visibility)
+        self._last = found = self._search(sighting, pyramid, guess_px, seen)
+        if rate and self._age % _ADAPTING_FRAMES == 0:
+            # A doubtful frame takes a step of 0, so that warming up compiles this too.
+            sure = sighting.confidence > _SURE and found.miss_units < _AGREED_UNITS
+            # What lies beyond the face's edge changes as the head moves: it is not learned.
+            self.fitter.adapt(pyramid, found.shape, seen * self._on_skin, rate if sure else 0.0)
+        self._age += 1
+        return found.points_px[:count]
 
-    def locate(self, frame: Frame, near_px: Points) -> Sighting | None:
-        count = len(near_px)
-        if self._last and not self._now and not self._method.use_mask:
-            near_px = self._last.points_px[:count]
-        judged = super().locate(frame, near_px)
-        if judged is None:
-            return None
-        pyramid = Pyramid(integrate(judged.patch))
-        fit = self._fit(judged, pyramid, near_px)
-        self._now, points_px = (fit, pyramid), fit.points_px[:count]
-        placement, yaw_deg = self.core.hierarchy.estimator.read(points_px)
-        if not in_view(placement, frame):
-            return None
-        return judged._replace(points_px=points_px, placement=placement, yaw_deg=yaw_deg)
+    def place(
+        self, frame: Frame, sighting: Sighting, steady_px: Points, elapsed_s: float
+    ) -> tuple[Points, Floats]:
+        if not (self._anchors and self._last):
+            return steady_px, sighting.visibility
+        return self._last.points_px[len(steady_px) :], self._anchors.share(sighting.visibility)
 
-    def finish(
-        self, frame: Frame, sighting: Sighting, visibility: Floats, head: Head
-    ) -> tuple[Points, Floats] | None:
-        count, rate = len(visibility), self._method.learning_rate
-        if self._now:
-            (fit, pyramid), self._now = self._now, None
-            if rate and self._age % _LESSON_FRAMES == 0:
-                # A doubtful frame takes a step of 0, so that warming up compiles this too.
-                sure = sighting.confidence > _SURE and fit.miss_units < _AGREED_UNITS
-                # What lies beyond the face's edge changes as the head moves: it is not learned.
-                self.fitter.adapt(pyramid, fit.shape, fit.seen * self._on_skin, rate * sure)
-            self._last, self._age, points_px = fit, self._age + 1, fit.points_px
-        else:  # a face at the frame's edge, which only its finder could see
-            points_px = extend(self._anchors, sighting.points_px)
-        return (points_px[count:], self._anchors.share(visibility)) if self._anchors else None
+    def _search(
+        self, sighting: Sighting, pyramid: Pyramid, guess_px: Points, seen: Floats
+    ) -> _Search:
+        patch, to_frame = sighting.fit.patch.astype(np.float32), sighting.fit.to_frame
+        judged = to_frame.undo(sighting.fit.points_px)
 
-    def _fit(self, judged: Sighting, pyramid: Pyramid, near_px: Points) -> _Fit:
-        patch, to_frame = judged.patch.astype(np.float32), judged.to_frame
-        seen = self._shared(_seen(judged.clear, judged.facing))
-        judged_shape = to_frame.undo(judged.points_px)
-
-        def fit_of(shape: Points) -> _Fit:
-            miss_units = _mean_miss(shape, judged_shape, seen) / UNIT_PX
-            return _Fit(patch, shape, to_frame(shape), seen, miss_units)
+        def ending_at(shape: Points) -> _Search:
+            return _Search(patch, shape, to_frame(shape), _mean_miss(shape, judged, seen) / UNIT_PX)
 
         if last := self._last:
-            moves_px = extend(self._anchors, near_px - last.points_px[: len(near_px)])
+            moves_px = extend(self._anchors, guess_px - last.points_px[: len(guess_px)])
             guess = to_frame.undo(last.points_px + moves_px)
-            fit = fit_of(self._track(last, patch, pyramid, guess, seen))
-            if fit.miss_units < _LOST_UNITS:
-                return fit
+            calm = _mean_miss(guess, judged, seen) < _JUMP_UNITS * UNIT_PX
+            found = ending_at(self._track(last, patch, pyramid, guess, seen, calm))
+            if found.miss_units < _LOST_UNITS:
+                return found
             self.restarts += 1
         # No modes: the mean shape of the face's view, laid over it.
-        start = self._method.clusters.constrain(extend(self._anchors, judged_shape), 0)
-        return fit_of(self.fitter.search(pyramid, start, seen, _FIRST_LEVELS))
+        start = self._method.clusters.constrain(extend(self._anchors, judged), 0)
+        return ending_at(self.fitter.search(pyramid, start, seen, _FIRST_LEVELS))
 
     def _track(
-        self, last: _Fit, patch: Floats, pyramid: Pyramid, guess: Points, seen: Floats
+        self,
+        last: _Search,
+        patch: Floats,
+        pyramid: Pyramid,
+        guess: Points,
+        seen: Floats,
+        calm: bool,
     ) -> Points:
         variances = np.full(len(guess), _GUESS_PX**2 + _LAST_PX**2, np.float32)
-        calm = not self._now  # a second look at one frame means that the face has jumped
         if self._method.use_klt:
             flowed = guess.copy()
             flow_variances = follow(last.patch, patch, last.shape, flowed, _GUESS_PX, 2)
@@ -154,14 +159,6 @@ class ShapeFollower(Follower):
 def extend(anchors: Anchors | None, core_points: Points) -> Points:
     """The core's points, then the user's as they would lie with them."""
     return np.concatenate([core_points, anchors.place(core_points)]) if anchors else core_points
-
-
-@kernel
-def _seen(clear: Floats, facing: Floats) -> Floats:
-    seen = np.empty_like(clear)
-    for point in range(len(seen)):
-        seen[point] = clear[point] * min(max(facing[point], 0), 1)
-    return seen
 
 
 @kernel

@@ -1,57 +1,46 @@
-"""What a method of placing points must do."""
+"""What a method of placing points must do. The one here leaves it all to the locator."""
 
 from dataclasses import dataclass
 
 from facewire.core.frame import Frame
-from facewire.core.model import Core
-from facewire.core.sighting import Sighting, sight
-from facewire.mask.head import Head
+from facewire.core.judge import Sighting
+from facewire.core.locator import Locator
 from facewire.types import Floats, Points
 
 
 class Follower:
-    """One face's share of a method. This one reports the core's points; others override it."""
+    """One face's share of a method. Both steps run once for each frame with the face."""
 
-    def __init__(self, core: Core) -> None:
-        self.core = core
-        self._mirrored = False
+    needs_smoothing = False  # whether what `place` answers is raw
 
-    def begin(self, points_px: Points) -> Points:
-        """The user has given the model's points; answer where the core's points roughly are."""
-        return points_px
+    def refit(self, sighting: Sighting, guess_px: Points) -> Points:
+        """The locator's points as this method finds them; the mask is fitted to these.
 
-    def locate(self, frame: Frame, near_px: Points) -> Sighting | None:
-        """Find the core's points. Called again, from the answer, while that is in doubt."""
-        sighting = sight(self.core.clusters, self.core.hierarchy, frame, near_px, self._mirrored)
-        self._mirrored = sighting.mirrored if sighting else False
-        return sighting
-
-    def finish(
-        self, frame: Frame, sighting: Sighting, visibility: Floats, head: Head
-    ) -> tuple[Points, Floats] | None:
-        """Called once for each frame with the face, after the mask is fitted.
-
-        Answers the model's points and their visibility, or None where they are the core's.
+        `guess_px` is where the mask's motion has carried the last answer.
         """
-        return None
+        return sighting.fit.points_px
 
-    def refine(
-        self, sighting: Sighting, core_px: Points, visibility: Floats, elapsed_s: float
+    def place(
+        self, frame: Frame, sighting: Sighting, steady_px: Points, elapsed_s: float
     ) -> tuple[Points, Floats]:
-        """The last word, on points that are already smoothed; nothing smooths the answer.
+        """The model's own points and their visibility.
 
+        `steady_px` is what `refit` answered, smoothed and with hidden points put on the mask.
         `elapsed_s` is infinite where smoothing is off.
         """
-        return core_px, visibility
+        return steady_px, sighting.visibility
 
 
 @dataclass(frozen=True, eq=False)
 class Method:
-    """How a model places its points. This one leaves it to the core; others extend it."""
+    def point_count(self, locator: Locator) -> int:
+        """Also the place to check that the method's parts fit `locator`."""
+        return locator.point_count
 
-    def point_count(self, core: Core) -> int:
-        """Also the place to check that the method's parts fit `core`."""
-        return core.point_count
+    def core_near(self, points_px: Points) -> Points:
+        """Where the locator's points roughly are, given the model's."""
+        return points_px
 
-    def follower(self, core: Core) -> Follower:
-        return Follower(core)
+    def follower(self, locator: Locator, start_px: Points | None = None) -> Follower:
+        """`start_px` is the model's points, where the user has given them."""
+        return Follower()

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facewire.boosted.level import Level
-from facewire.boosted.support import View
+from facewire.boosted.channels import integrate
+from facewire.boosted.level import MOST_LEVELS, Level, step
 from facewire.checks import require, require_below, require_shape
-from facewire.core.model import Core
-from facewire.core.sighting import Sighting
+from facewire.core.frame import Frame
+from facewire.core.judge import Sighting
+from facewire.core.locator import Locator
 from facewire.kernels import kernel
 from facewire.methods.anchors import Anchors
 from facewire.methods.base import Follower, Method
 from facewire.shapes.patch import UNIT_PX
-from facewire.types import Floats, Indices, Points
+from facewire.types import Floats, Gray, Indices, Points
 
 _STRANGE = 0.05  # the Procrustes distance from the labelled shapes at which doubt is half grown
 _MOST_DOUBT = 0.5
-_MOST_LEVELS = 16
 _MEMORY_S = 0.1
 # In a patch's pixels.
 _MEANT_PX = 0.03 * UNIT_PX  # an anchor farther than this from its twin is there on purpose
@@ -32,44 +32,50 @@ class Personal(Method):
     trust: Floats  # (points,): the share of the levels' correction that each point takes
     twins: Indices  # (points,): the core's point that means the same, or -1
 
-    def point_count(self, core: Core) -> int:
-        count = self.anchors.point_count(core.point_count)
-        require(len(self.levels) <= _MOST_LEVELS, "it has too many levels")
+    def point_count(self, locator: Locator) -> int:
+        count = self.anchors.point_count(locator.point_count)
+        require(0 < len(self.levels) <= MOST_LEVELS, "it has too many levels")
         require_shape(self.trust, count)
         require_shape(self.twins, count)
-        require_below(self.twins + 1, core.point_count + 1)
-        require(all(it.support.point_count == count for it in self.levels), "a level does not fit")
+        require_below(self.twins + 1, locator.point_count + 1)
+        for level in self.levels:
+            level.check(count)
         return count
 
-    def follower(self, core: Core) -> Follower:
-        return _PersonalFollower(core, self)
+    def core_near(self, points_px: Points) -> Points:
+        return self.anchors.core_near(points_px)
+
+    def follower(self, locator: Locator, start_px: Points | None = None) -> Follower:
+        return _PersonalFollower(self)
 
 
 class _PersonalFollower(Follower):
-    def __init__(self, core: Core, method: Personal) -> None:
-        super().__init__(core)
+    def __init__(self, method: Personal) -> None:
         self._method = method
-        self._all_clear = np.ones(len(method.trust), np.float32)
         self._shown = np.full((len(method.trust), 2), np.nan, np.float32)  # the last corrections
 
-    def begin(self, points_px: Points) -> Points:
-        return self._method.anchors.core_near(points_px)
-
-    def refine(
-        self, sighting: Sighting, core_px: Points, visibility: Floats, elapsed_s: float
+    def place(
+        self, frame: Frame, sighting: Sighting, steady_px: Points, elapsed_s: float
     ) -> tuple[Points, Floats]:
         """The anchors move smoothly, so only the corrections need steadying, and no more flow."""
-        method, anchors, to_frame = self._method, self._method.anchors, sighting.to_frame
-        core = to_frame.undo(core_px)
-        view, start = View(sighting.patch), anchors.place(core)
+        method, anchors, fit = self._method, self._method.anchors, sighting.fit
+        core = fit.to_frame.undo(steady_px)
+        start = anchors.place(core)
         shape = start.copy()
-        for level in method.levels:
-            level.step(view, shape, self._all_clear.copy())
+        correct(method.levels, fit.patch, shape)
         doubt = _MOST_DOUBT * (1 - 1 / (1 + (anchors.strangeness(core) / _STRANGE) ** 2))
-        clear = anchors.share(sighting.clear)
+        clear = anchors.share(fit.clear)
         corrections = _corrections(start, shape, method.trust, clear, core, method.twins, doubt)
         _steady(self._shown, corrections, math.exp(-elapsed_s / _MEMORY_S))
-        return to_frame(start + self._shown), anchors.share(visibility)
+        return fit.to_frame(start + self._shown), anchors.share(sighting.visibility)
+
+
+@kernel
+def correct(levels: tuple[Level, ...], patch: Gray, shape: Points) -> None:
+    """Move `shape` in place. One person's levels know nothing of cover or pose."""
+    sums = integrate(patch)
+    for level in levels:
+        step(level, sums, shape, np.ones(len(shape), np.float32), 0.0, 0.0)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The shape manifold as overlapping linear pieces: a mixture, with a PDM for each cluster."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from facewire.shapes.procrustes import best_fit, transform
 from facewire.types import Floats, Points
 
 LIMIT_SIGMAS = 3.0
+_LEAST_SHARE = 0.02  # taken off each cluster's, so that far ones cost nothing
 
 
-@dataclass(frozen=True, eq=False)
-class ShapeClusters:
+class ShapeClusters(NamedTuple):
     reference: Points  # the Procrustes mean, where the tangent plane touches
     axes: Floats  # (axes, 2 * points): the part of the tangent plane that the mixture lives in
     centres: Floats  # (clusters, axes)
@@ -22,7 +22,7 @@ class ShapeClusters:
     modes: Floats  # (clusters, modes, 2 * points), strongest first
     sigmas: Floats  # (clusters, modes); 0 past the modes that a cluster keeps
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         require_shape(self.reference, None, 2)
         require_shape(self.axes, None, self.reference.size)
         require_shape(self.centres, None, len(self.axes))
@@ -38,11 +38,7 @@ class ShapeClusters:
 
     def constrain(self, shape: Points, mode_count: int) -> Points:
         """The nearest plausible shape. Near clusters share the say, so that nothing jumps."""
-        mixture, pieces = (
-            (self.axes, self.centres, self.spreads),
-            (self.means, self.modes, self.sigmas),
-        )
-        return _constrain(shape, mode_count, self.reference, *mixture, *pieces)
+        return constrain(self, shape, mode_count)
 
 
 @kernel
@@ -73,17 +69,8 @@ def project(flat: Floats, mean: Floats, modes: Floats, sigmas: Floats) -> Floats
 
 
 @kernel
-def _constrain(
-    shape: Points,
-    mode_count: int,
-    reference: Points,
-    axes: Floats,
-    centres: Floats,
-    spreads: Floats,
-    means: Floats,
-    modes: Floats,
-    sigmas: Floats,
-) -> Points:
+def constrain(clusters: ShapeClusters, shape: Points, mode_count: int) -> Points:
+    reference, axes, centres, spreads, means, modes, sigmas = clusters
     factor, shift = best_fit(reference, shape)
     back = factor.conjugate() * (
         1 / abs(factor) ** 2
@@ -92,7 +79,7 @@ def _constrain(
     distances = _distances(tangent, axes, centres, spreads)
     blend, shares, least = np.zeros(tangent.size, np.float32), 0.0, distances.min()
     for k in range(len(means)):
-        share = np.exp((least - distances[k]) / 2) - 0.02
+        share = np.exp((least - distances[k]) / 2) - _LEAST_SHARE
         if share > 0:
             nearest = project(tangent.ravel(), means[k], modes[k, :mode_count], sigmas[k])
             shares += share

@@ -1,34 +1,32 @@
 """Where a face is, how large, and which way it turns, read straight from its 2D shape."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from facewire.checks import require_shape
 from facewire.kernels import kernel
 from facewire.shapes.procrustes import Similarity
 from facewire.types import Floats, Points
 
 
-@dataclass(frozen=True, eq=False)
-class PoseEstimator:
+class RoughPose(NamedTuple):
+    placement: Similarity  # of an upright face of unit size, centred on 0
+    yaw_deg: float  # from the line of sight, as is the pitch
+    pitch_deg: float
+
+
+class PoseEstimator(NamedTuple):
     """Each axis of the head, as the camera sees it, is a weighted sum of the points."""
 
     weights: Floats  # (3, points): across, down and backwards; each axis is one face unit long
 
-    def __post_init__(self) -> None:
-        require_shape(self.weights, 3, None)
-
-    def read(self, shape: Points) -> tuple[Similarity, float]:
-        """The placement of an upright face of unit size centred on 0, and the yaw in degrees."""
-        factor, centre, yaw_deg = read_axes(shape, self.weights)
-        return Similarity(factor, centre), yaw_deg
-
-    def yaw_deg(self, shape: Points) -> float:
-        return read_axes(shape, self.weights)[2]
+    def read(self, shape: Points) -> RoughPose:
+        factor, centre, yaw_deg, pitch_deg = estimate_pose(self, shape)
+        return RoughPose(Similarity(factor, centre), yaw_deg, pitch_deg)
 
 
 @kernel
-def read_axes(shape: Points, weights: Floats) -> tuple[complex, complex, float]:
+def estimate_pose(estimator: PoseEstimator, shape: Points) -> tuple[complex, complex, float, float]:
+    weights = estimator.weights
     centre = across = down = back = 0j
     for i in range(len(shape)):
         z = complex(shape[i, 0], shape[i, 1])
@@ -39,5 +37,7 @@ def read_axes(shape: Points, weights: Floats) -> tuple[complex, complex, float]:
     # Any rotation leaves the squares of three projected unit axes summing to 2.
     unit = math.sqrt((abs(across) ** 2 + abs(down) ** 2 + abs(back) ** 2) / 2)
     right = down * -1j * (1 / (abs(down) + 1e-9))
-    yaw = math.atan2(-(back * right.conjugate()).real, (across * right.conjugate()).real)
-    return unit * right, centre * (1 / len(shape)), math.degrees(yaw)
+    across, back = across * right.conjugate(), back * right.conjugate()
+    yaw = math.atan2(-back.real, across.real)
+    pitch = math.atan2((across.conjugate() * back).imag, abs(down) * unit)
+    return unit * right, centre * (1 / len(shape)), math.degrees(yaw), math.degrees(pitch)

@@ -31,13 +31,21 @@ class Similarity(NamedTuple):
         return transform(points, 1 / self.factor, -self.shift / self.factor)
 
 
+IDENTITY = Similarity(1 + 0j, 0j)
+
+
 @kernel
 def transform(points: Points, factor: complex, shift: complex) -> Points:
     moved = np.empty_like(points)
+    transform_into(moved, points, factor, shift)
+    return moved
+
+
+@kernel
+def transform_into(moved: Points, points: Points, factor: complex, shift: complex) -> None:
     for i in range(len(points)):
         z = factor * complex(points[i, 0], points[i, 1]) + shift
         moved[i, 0], moved[i, 1] = z.real, z.imag
-    return moved
 
 
 @kernel

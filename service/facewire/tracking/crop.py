@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from facewire.errors import InputError
 from facewire.shapes.procrustes import Similarity
 
-_SENT_UNIT_PX = 48.0
 _REACH_UNITS = 1.5
 
 
@@ -39,11 +38,13 @@ class Crop:
         )
 
 
-def crop_around(placements: list[Similarity], width: int, height: int) -> Crop | None:
-    """A region that holds these faces with room to move, at the detail that tracking uses."""
+def crop_around(
+    placements: list[Similarity], width: int, height: int, detail_px: float
+) -> Crop | None:
+    """A region that holds these faces with room to move, at a face unit of `detail_px`."""
     units_px = [placement.scale for placement in placements]
     # A scale in sixteenths, on sides that are multiples of 16, gives a whole number of pixels.
-    scale = min(math.ceil(16 * _SENT_UNIT_PX / min(units_px)), 16) / 16
+    scale = min(math.ceil(16 * detail_px / min(units_px)), 16) / 16
     x, across = _extent([placement.shift.real for placement in placements], units_px, width)
     y, down = _extent([placement.shift.imag for placement in placements], units_px, height)
     return Crop(x, y, across, down, scale) if across and down else None

@@ -1,11 +1,23 @@
-"""What a tracker says about one frame."""
+"""What a tracker says about one frame. A field added to `Face` reaches every interface."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import Any
 
 import orjson
 
-from facewire.types import Floats, Points
+from facewire.errors import InputError
+from facewire.tracking.action_units import action_units
+from facewire.types import Doubles, Floats, Points
+
+
+@dataclass(slots=True)
+class Facing:
+    """Degrees from the line to the camera, with the signs of `Pose`."""
+
+    yaw: float
+    pitch: float
 
 
 @dataclass(slots=True)
@@ -14,6 +26,17 @@ class Pose:
     pitch: float  # degrees; above 0 the nose lifts
     roll: float  # degrees; above 0 is clockwise
     position_mm: Floats  # midway between the outer eye corners: x right, y down, z away
+    facing: Facing | None = None
+    matrix: Doubles | None = None  # (4, 4): from the head's own millimetres to camera axes
+
+
+@dataclass(slots=True)
+class Gaze:
+    """Degrees in camera axes, with the signs of `Pose`."""
+
+    yaw: float
+    pitch: float
+    from_camera_deg: float
 
 
 @dataclass(slots=True)
@@ -25,6 +48,39 @@ class Face:
     pose: Pose | None = None
     expression: dict[str, float] | None = None  # ARKit names, 0 to 1
     mask: Points | None = None  # the 3D mask's vertices in the picture, for drawing
+    unseen: list[str] | None = None  # the channels whose part of the face is hidden
+    irises: Points | None = None  # the subject's right first
+    gaze: Gaze | None = None
+    quality: float | None = None
+    _lip_gap_units: float = 0.0
+
+    @property
+    def action_units(self) -> dict[str, float] | None:
+        if self.expression is None:
+            return None
+        return action_units(self.expression, self.unseen or (), self._lip_gap_units)
+
+
+_MATRIX = "pose.matrix"
+_ALWAYS = ("id", "confidence")
+FACE_FIELDS = (*(it.name for it in fields(Face) if it.name[0] != "_"), "action_units")
+ALL_FIELDS = frozenset((*FACE_FIELDS, _MATRIX)) - {"mask"}  # which has an option of its own
+DEFAULT_FIELDS = ALL_FIELDS - {"action_units", _MATRIX}
+
+
+@lru_cache(maxsize=64)
+def choose_fields(names: str | None) -> frozenset[str]:
+    """What a face should carry, from a list such as "pose,expression"."""
+    if names is None:
+        return DEFAULT_FIELDS
+    chosen, known = {name.strip() for name in names.split(",")} - {""}, (*FACE_FIELDS, _MATRIX)
+    if unknown := chosen - {"all", *known}:
+        raise InputError(f"no field {min(unknown)!r:.40}: choose from all, {', '.join(known)}")
+    if "all" in chosen:
+        chosen |= ALL_FIELDS
+    if _MATRIX in chosen:
+        chosen.add("pose")
+    return frozenset(chosen - {"all"}).union(_ALWAYS)
 
 
 @dataclass(slots=True)
@@ -33,13 +89,22 @@ class Result:
     time_ms: float
     faces: list[Face]  # largest first
 
-    def to_json(self, with_mask: bool = False, **extra: Any) -> bytes:
+    def to_json(
+        self, with_mask: bool = False, fields: Collection[str] = ALL_FIELDS, **extra: Any
+    ) -> bytes:
         """One line of JSON, without the newline; `extra` adds top-level fields."""
-        faces = [_face_fields(face, with_mask) for face in self.faces]
-        fields = {"type": "result", "frame": self.frame, "time_ms": self.time_ms, "faces": faces}
-        return orjson.dumps(fields | extra, option=orjson.OPT_SERIALIZE_NUMPY)
+        names = [it for it in FACE_FIELDS if it in fields or (with_mask and it == "mask")]
+        faces = [_plain(face, names) for face in self.faces]
+        for face in faces:
+            if "pose" in face:
+                face["pose"] = _plain(face["pose"], _POSE_FIELDS[_MATRIX in fields])
+        line = {"type": "result", "frame": self.frame, "time_ms": self.time_ms, "faces": faces}
+        return orjson.dumps(line | extra, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def _face_fields(face: Face, with_mask: bool) -> dict[str, Any]:
-    names = Face.__slots__ if with_mask else Face.__slots__[:-1]
-    return {name: value for name in names if (value := getattr(face, name)) is not None}
+_POSE_FIELDS = {True: [it.name for it in fields(Pose)]}
+_POSE_FIELDS[False] = [name for name in _POSE_FIELDS[True] if name != "matrix"]
+
+
+def _plain(part: object, names: list[str]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(part, name)) is not None}

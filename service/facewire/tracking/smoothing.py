@@ -1,13 +1,15 @@
 """Steadying points without lag: KLT flow says how they moved, the method says where they are."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
+from facewire.core.locator import Fit
 from facewire.kernels import kernel
 from facewire.shapes.flow import follow
-from facewire.shapes.patch import UNIT_PX
-from facewire.shapes.procrustes import Similarity
+from facewire.shapes.patch import PATCH_PX, UNIT_PX
+from facewire.shapes.procrustes import Similarity, transform
 from facewire.types import Floats, Gray, Points
 
 # All in a patch's pixels.
@@ -18,25 +20,54 @@ _STILL_PX = 0.0016 * UNIT_PX
 _MEMORY_S = 0.2
 
 
-class Smoother:
-    def __init__(self, patch: Gray, to_frame: Similarity, points_px: Points) -> None:
-        self._patch = patch.astype(np.float32)
-        self._raw = to_frame.undo(points_px)
-        self._offsets = np.zeros_like(points_px)  # from the raw points to the filtered ones
-        self._variances = np.full(len(points_px), _POINT_ERROR_PX**2, np.float32)
-        self._shown_px = points_px.copy()
+class _Memory(NamedTuple):
+    patches: Floats  # the last two, by turns
+    raw: Points  # the last points, in their patch
+    offsets: Points  # from the raw points to the filtered ones
+    variances: Floats
+    shown_px: Points
 
-    def smooth(
-        self, patch: Gray, to_frame: Similarity, points_px: Points, clear: Floats, elapsed_s: float
-    ) -> Points:
-        now, raw = patch.astype(np.float32), to_frame.undo(points_px)
-        flowed = raw.copy()
-        flow_variances = follow(self._patch, now, self._raw, flowed, _MOTION_ERROR_PX, 2)
-        self._patch, self._raw = now, raw
-        kept = math.exp(-elapsed_s / _MEMORY_S)
-        _fuse(raw, flowed, flow_variances, clear, self._offsets, self._variances, kept)
-        hold_still(self._shown_px, points_px, self._offsets, to_frame.factor, kept)
-        return self._shown_px.copy()
+
+class Smoother:
+    def __init__(self, point_count: int) -> None:
+        raw, offsets, shown_px = np.zeros((3, point_count, 2), np.float32)
+        patches, variances = (
+            np.zeros((2, PATCH_PX, PATCH_PX), np.float32),
+            np.zeros(point_count, np.float32),
+        )
+        self._memory, self._count = _Memory(patches, raw, offsets, variances, shown_px), 0
+
+    def smooth(self, fit: Fit, points_px: Points, clear: Floats, elapsed_s: float) -> Points:
+        """`fit` gives the patch to follow the points in."""
+        kept = math.exp(-elapsed_s / _MEMORY_S) if self._count else 0.0
+        self._count += 1
+        _smooth(self._memory, self._count % 2, fit.patch, fit.to_frame, points_px, clear, kept)
+        return self._memory.shown_px.copy()
+
+
+@kernel
+def _smooth(
+    memory: _Memory,
+    turn: int,
+    patch: Gray,
+    to_frame: Similarity,
+    points_px: Points,
+    clear: Floats,
+    kept: float,
+) -> None:
+    before, now, (factor, shift) = memory.patches[1 - turn], memory.patches[turn], to_frame
+    greys, floats = patch.ravel(), now.ravel()
+    for i in range(len(floats)):
+        floats[i] = greys[i]
+    raw = transform(points_px, 1 / factor, -shift / factor)
+    flowed = raw.copy()
+    flow_variances = follow(before, now, memory.raw, flowed, _MOTION_ERROR_PX, 2)
+    _fuse(raw, flowed, flow_variances, clear, memory.offsets, memory.variances, kept)
+    for point in range(len(raw)):
+        memory.raw[point, 0], memory.raw[point, 1] = raw[point, 0], raw[point, 1]
+        offset_px = factor * complex(memory.offsets[point, 0], memory.offsets[point, 1])
+        aim_px = complex(points_px[point, 0], points_px[point, 1]) + offset_px
+        hold_still(memory.shown_px[point], aim_px, _STILL_PX * abs(factor), kept)
 
 
 @kernel
@@ -62,15 +93,9 @@ def _fuse(
 
 
 @kernel
-def hold_still(
-    shown_px: Points, points_px: Points, offsets: Points, factor: complex, kept: float
-) -> None:
-    """Follow moves larger than the noise at once, and smaller ones slowly."""
-    still_px = _STILL_PX * abs(factor)
-    for point in range(len(shown_px)):
-        offset_px = factor * complex(offsets[point, 0], offsets[point, 1])
-        x = points_px[point, 0] + offset_px.real - shown_px[point, 0]
-        y = points_px[point, 1] + offset_px.imag - shown_px[point, 1]
-        share = 1 - kept / (1 + (x * x + y * y) / still_px**2)
-        shown_px[point, 0] += share * x
-        shown_px[point, 1] += share * y
+def hold_still(shown: Floats, aim: complex, noise: float, kept: float) -> None:
+    """Move a pair of numbers in place: at once if `aim` is beyond the noise, and else slowly."""
+    x, y = aim.real - shown[0], aim.imag - shown[1]
+    share = 1 - kept / (1 + (x * x + y * y) / noise**2)
+    shown[0] += share * x
+    shown[1] += share * y

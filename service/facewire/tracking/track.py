@@ -1,109 +1,165 @@
 """One face, from the frame where it is found to the one where it is lost."""
 
+import math
+
 import numpy as np
 
 from facewire.core.frame import Frame
-from facewire.core.sighting import KEEP, LIKELY, SURE, Sighting, settle
+from facewire.core.judge import Sighting
+from facewire.core.locator import Fit
+from facewire.core.model import FOLLOW_DRIFT
+from facewire.core.reader import Reading
 from facewire.kernels import kernel, rounded
-from facewire.mask.head import Head
-from facewire.methods.base import Follower
-from facewire.tracking.result import Face, Pose
+from facewire.mask.head import Cues
+from facewire.shapes.pose_estimator import RoughPose
+from facewire.tracking.expression import Expression
+from facewire.tracking.model import Model
+from facewire.tracking.people import People, Person
+from facewire.tracking.result import Face, Facing, Gaze, Pose
 from facewire.tracking.smoothing import Smoother
-from facewire.types import Floats, Points
+from facewire.types import Doubles, Floats, Points
 
 _MOST_DOUBT_S = 2.0  # a face in doubt for this long is taken to be something else
-_FOLLOW_DRIFT = 0.1  # in face units
-_MOST_MISFIT = 0.25  # in face units; past it the mask has come off the face
+_LONGEST_DOUBT_S = 0.2  # that one frame counts for: a pause in a stream says nothing of the face
+_SIGNATURE_GAP_S = 0.12
 
 
 class Track:
-    def __init__(self, id: int, follower: Follower, sighting: Sighting, smoothing: bool) -> None:
-        self.id = id
-        self.head = Head(follower.core.mask)
-        self.proven = False  # until then it may be a pattern on a wall, and yields to a sure face
-        self._smoothing = smoothing
-        self.resume(follower, sighting)
-
-    def resume(self, follower: Follower, sighting: Sighting) -> None:
-        """The same person again: their shape and resting face are kept, their motion is not."""
-        self.follower, self.sighting = follower, sighting
-        self.proven |= sighting.log_odds >= SURE
-        self.missing_s = self.moved_units = self._doubt_s = 0.0
-        self._smoothers: dict[str, Smoother] = {}
-        self._masked = False
+    def __init__(
+        self,
+        model: Model,
+        person: Person,
+        sighting: Sighting,
+        smoothing: bool,
+        start_px: Points | None = None,
+    ) -> None:
+        self.sighting, self.moved_units = sighting, 0.0
+        self._model, self._core, self._smoothing = model, model.core, smoothing
+        self._doubt_s, self._since_signature_s = 0.0, math.inf
+        self._guess_px = self._found_px = sighting.fit.points_px
+        self.person = person
+        self._start(start_px)
 
     def follow(self, frame: Frame) -> bool:
-        near_px = self.sighting.points_px
-        if self._masked:
-            near_px = self.head.predict(frame.camera, near_px, frame.elapsed_s)
-        sighting = settle(self.follower.locate, frame, near_px, _FOLLOW_DRIFT)
-        if sighting is None or sighting.log_odds < KEEP:
+        """Find the face again in a new frame; False if it has gone."""
+        head, needs, last = self.person.head, self._core.thresholds, self.sighting.fit
+        self._guess_px = self._found_px
+        if head.fits:
+            self._guess_px = head.predict(frame.canvas.camera, self._found_px, frame.elapsed_s)
+        sighting = self._core.sight(frame, self._guess_px, FOLLOW_DRIFT, last.mirrored)
+        if sighting is None or sighting.log_odds < needs.kept:
             return False
-        self.proven |= sighting.log_odds >= SURE
-        self._doubt_s += min(frame.elapsed_s, 0.2)
-        self._doubt_s *= sighting.log_odds < LIKELY
-        was, now = self.sighting.placement, sighting.placement
-        self.sighting, self.moved_units = sighting, abs((now.shift - was.shift) / was.factor)
+        if sighting.log_odds < needs.likely:
+            self._doubt_s += min(frame.elapsed_s, _LONGEST_DOUBT_S)
+        else:
+            self._doubt_s = 0.0
+        moved_px = abs(sighting.fit.placement.shift - last.placement.shift)
+        self.sighting, self.moved_units = sighting, moved_px / last.placement.scale
         return self._doubt_s < _MOST_DOUBT_S
 
-    def report(self, frame: Frame) -> Face:
-        sighting, head, mask = self.sighting, self.head, self.follower.core.mask
-        points_px = self._smooth("core", sighting.points_px, sighting.clear, frame)
-        visibility = sighting.visibility(frame)
-        if not self._masked:
-            head.put(frame.camera, sighting.placement, sighting.yaw_deg)
-        elapsed_s, unit_px = frame.elapsed_s * self._masked, sighting.placement.scale
-        head.fit(frame.camera, points_px, unit_px, visibility, sighting.expression_cues, elapsed_s)
-        self._masked = _misfit_px(points_px, head.vertices_px) < _MOST_MISFIT * unit_px
-        if own := self.follower.finish(frame, sighting, visibility, head):
-            points_px, visibility = self._smooth("own", *own, frame), own[1]
-        elif self._masked:
-            points_px = _place_hidden(points_px, visibility, mask.on_skin, head.vertices_px)
-        since_s = frame.elapsed_s if self._smoothing else np.inf
-        points_px, visibility = self.follower.refine(sighting, points_px, visibility, since_s)
-        face = Face(
-            self.id, round(sighting.confidence, 3), _rounded(points_px), _rounded(visibility)
+    def advance(self, frame: Frame, people: People | None = None) -> None:
+        """Read the face where it was found, see who it is, and fit the mask and the points."""
+        sighting, fit = self.sighting, self.sighting.fit
+        reading = self._core.reader.read(frame, fit)
+        self._since_signature_s += frame.elapsed_s
+        if people and self._since_signature_s > _SIGNATURE_GAP_S:
+            self._since_signature_s = 0.0
+            self._recognise(people, reading)
+        person, head, camera = self.person, self.person.head, frame.canvas.camera
+        person.last = fit
+        person.proven = person.proven or sighting.log_odds >= self._core.thresholds.sure
+        own = self._own_sighting(frame)
+        self._found_px = self._follower.refit(own, self._guess_px)
+        steady_px = self._smooth("refit", own.fit, self._found_px, own.fit.clear, frame)
+        cue_px = (
+            steady_px
+            if own is sighting
+            else self._smooth("core", fit, fit.points_px, fit.clear, frame)
         )
-        if self._masked:
-            face.pose, face.mask = Pose(*head.angles_deg, head.position_mm), head.vertices_px.copy()
-            face.expression = dict(zip(mask.channels, head.expression.tolist(), strict=True))
+        if not head.fits:
+            head.put(camera, RoughPose(fit.placement, fit.yaw_deg, fit.pitch_deg))
+        cues = Cues(camera, cue_px, fit.placement, sighting.visibility, reading.levels)
+        head.fit(cues, frame.elapsed_s if head.fits else 0.0)
+        since_s = frame.elapsed_s if self._smoothing else math.inf
+        if head.fits:
+            head.place_hidden(steady_px, sighting.visibility)
+            self._expression.update(reading, sighting, head.state, person.neutral, since_s)
+        self._points_px, self._visibility = self._follower.place(frame, own, steady_px, since_s)
+        if self._follower.needs_smoothing:
+            self._points_px = self._smooth("own", own.fit, self._points_px, self._visibility, frame)
+
+    def face(self, id: int) -> Face:
+        """What the last `advance` found."""
+        points_px, visibility = np.empty_like(self._points_px), np.empty_like(self._visibility)
+        head, expression, matrix = self.person.head, self._expression, np.empty((4, 4))
+        _shorten(
+            self._points_px, self._visibility, head.state.real.pose, points_px, visibility, matrix
+        )
+        face = Face(id, round(self.sighting.confidence, 3), points_px, visibility, quality=0.0)
+        if head.fits:
+            facing, position_mm = Facing(*head.facing_deg), head.state.position_mm.copy()
+            face.pose = Pose(*head.angles_deg, position_mm, facing, matrix)
+            face.mask = head.state.vertices_px.copy()
+            face.expression, face.unseen = expression.channels, expression.unseen
+            face.quality, face._lip_gap_units = expression.quality, expression.lip_gap_units
+            face.irises = expression.irises_px
+            face.gaze = None if face.irises is None else Gaze(*expression.gaze_deg)
         return face
 
-    def _smooth(self, which: str, points_px: Points, clear: Floats, frame: Frame) -> Points:
-        patch, to_frame = self.sighting.patch, self.sighting.to_frame
-        if smoother := self._smoothers.get(which):
-            return smoother.smooth(patch, to_frame, points_px, clear, frame.elapsed_s)
-        if self._smoothing:
-            self._smoothers[which] = Smoother(patch, to_frame, points_px)
-        return points_px
+    def set_neutral(self) -> None:
+        self.person.neutral, self.person.chosen = self._expression.as_neutral(), True
+
+    def _recognise(self, people: People, reading: Reading) -> None:
+        signature = self._core.signature(self.sighting, reading)
+        if signature is not None:
+            person = people.confirm(self.person, self.sighting.fit, signature)
+            if person is not self.person:
+                self.person = person
+                self._start()
+
+    def _start(self, start_px: Points | None = None) -> None:
+        """Nothing of one person's motion or adaptation carries over to another."""
+        self._follower = self._model.method.follower(self._model.locator, start_px)
+        self._smoothers: dict[str, Smoother] = {}
+        self._expression, self._own_mirrored = Expression(), False
+
+    def _own_sighting(self, frame: Frame) -> Sighting:
+        """By the locator that the model was trained on, where that is not the core's."""
+        if self._model.locator is self._core.locator:
+            return self.sighting
+        fit = self._model.locator.locate(frame, self._guess_px, self._own_mirrored)
+        if fit is None or fit.drift > FOLLOW_DRIFT:
+            fit = self._model.locator.locate(frame, self.sighting.fit.points_px, self._own_mirrored)
+        if fit is None:
+            return self.sighting
+        self._own_mirrored = fit.mirrored
+        return self.sighting._replace(fit=fit)
+
+    def _smooth(
+        self, which: str, fit: Fit, points_px: Points, clear: Floats, frame: Frame
+    ) -> Points:
+        if not self._smoothing:
+            return points_px.copy()
+        if which not in self._smoothers:
+            self._smoothers[which] = Smoother(len(points_px))
+        return self._smoothers[which].smooth(fit, points_px, clear, frame.elapsed_s)
 
 
 @kernel
-def _misfit_px(points_px: Points, vertices_px: Points) -> float:
-    power = 0.0
+def _shorten(
+    points_px: Points,
+    visibility: Floats,
+    pose: Doubles,
+    short_points_px: Points,
+    short_visibility: Floats,
+    matrix: Doubles,
+) -> None:
+    """Fill the last three from the first three, with few digits."""
     for point in range(len(points_px)):
+        short_visibility[point] = rounded(visibility[point], 100)
         for axis in range(2):
-            power += (points_px[point, axis] - vertices_px[point, axis]) ** 2
-    return float(np.sqrt(power / len(points_px)))
-
-
-@kernel
-def _place_hidden(
-    points_px: Points, visibility: Floats, on_skin: Floats, vertices_px: Points
-) -> Points:
-    placed_px = np.empty_like(points_px)
-    for point in range(len(points_px)):
-        share = on_skin[point] * min(max(1.2 - 1.5 * visibility[point], 0), 1)
-        for axis in range(2):
-            miss_px = vertices_px[point, axis] - points_px[point, axis]
-            placed_px[point, axis] = points_px[point, axis] + share * miss_px
-    return placed_px
-
-
-@kernel
-def _rounded(values: Floats) -> Floats:
-    short = values.copy()
-    flat = short.ravel()
-    for i in range(len(flat)):
-        flat[i] = rounded(flat[i], 100)
-    return short
+            short_points_px[point, axis] = rounded(points_px[point, axis], 100)
+    for column in range(4):
+        matrix[3, column] = 1 if column == 3 else 0
+        for row in range(3):
+            matrix[row, column] = rounded(pose[row, column], 100_000)

@@ -1,33 +1,33 @@
 """A stream's faces: who is followed, who has gone, and who has arrived."""
 
-import math
-from itertools import count
-from numbers import Real
-
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facewire.core.finding import Finder, overlap
-from facewire.core.frame import Frame, camera_for
-from facewire.core.proposals import same_place
-from facewire.core.scans import Sweep
-from facewire.core.sighting import FIND_DRIFT, KEEP, SURE, Sighting, settle
+from facewire.core.frame import Canvas, Frame
+from facewire.core.judge import Sighting
+from facewire.core.model import FIND_DRIFT
 from facewire.errors import InputError
-from facewire.methods.base import Follower
-from facewire.shapes.procrustes import Similarity
+from facewire.shapes.patch import as_pixels
+from facewire.shapes.procrustes import IDENTITY, Similarity
+from facewire.tracking.clock import Clock
 from facewire.tracking.crop import Crop, crop_around
 from facewire.tracking.model import Model
-from facewire.tracking.result import Result
+from facewire.tracking.people import NO_NEUTRAL, People, Person
+from facewire.tracking.result import Face, Result
+from facewire.tracking.search import Search
 from facewire.tracking.track import Track
 from facewire.types import Image, Points
 
 MAX_FACES = 16
 FOCAL_RANGE_PX = (10.0, 100_000.0)
-FRAME_MS = 1000 / 30
-_REMEMBER_S = 3.0  # a face that comes back to its place within this time keeps its id
-_ROAM_UNITS_S = 8.0  # how fast that place widens, from 2.5 face units to 6
+_ASPECT_RANGE = (0.25, 4.0)
 _LOOK_NEAR_S, _LEAP_S = 0.5, 0.1  # how long a lost face is sought where it was, and hardest
-_WHOLE = Similarity(1 + 0j, 0j)
+_CLEARLY_LARGER = 1.5  # a face this many times another's size takes its place
+_RIVAL_GAP_S = 0.2  # the search for rivals takes a step this often
+_URGENT_S, _URGENT_PACE = 10.0, 4.0  # and goes so much faster for so long after a face is lost
+_WHOLE_FRAME_S = 2.0  # a stream of crops is asked for a whole frame this often, to see rivals
 
 
 class StreamTracker:
@@ -37,59 +37,68 @@ class StreamTracker:
         max_faces: int = 1,
         smoothing: bool = True,
         focal_px: float | None = None,
+        pixel_aspect: float = 1.0,
     ) -> None:
         if not (isinstance(max_faces, int | np.integer) and 1 <= max_faces <= MAX_FACES):
             raise InputError(f"max_faces must be 1 to {MAX_FACES}, got {max_faces!r}")
-        low, high = FOCAL_RANGE_PX
-        if focal_px is not None and not low <= focal_px <= high:
-            raise InputError(f"focal_px must be {low:g} to {high:g}, got {focal_px}")
-        self.model = model
+        if focal_px is not None:
+            _check_range("focal_px", focal_px, *FOCAL_RANGE_PX)
+        _check_range("pixel_aspect", pixel_aspect, *_ASPECT_RANGE)
+        self.model, self.people = model, People(model.core)
         self._max_faces, self._smoothing, self._focal_px = max_faces, smoothing, focal_px
-        self._size = (0, 0)
-        self._camera = camera_for(1, 1)
+        self._pixel_aspect = pixel_aspect
+        self._canvas = Canvas.of_size(0, 0)
+        self._search: Search | None = None
+        self._tracks: list[Track] = []
         self.reset()
 
     def reset(self, points: ArrayLike | None = None) -> None:
         """Start afresh: from these points if given, or else with a search of the whole picture."""
         self._given_px = None if points is None else self._checked(points)
-        self._sweep = Sweep(self.model.core.proposer)
-        self._tracks: list[Track] = []
-        self._lost: list[Track] = []
-        self._ids = count(1)
-        self._frame_count = 0
-        self._time_ms = -FRAME_MS
+        self.people.restart([track.person for track in self._tracks])
+        self._tracks, self._clock, self._frame_count = [], Clock(), 0
+        self._since_rivals_s = 0.0
 
     def set_neutral(self) -> int:
         """Take the faces as they are now for their resting faces; answers how many there are."""
         for track in self._tracks:
-            track.head.set_neutral()
+            track.set_neutral()
         return len(self._tracks)
 
     def clear_neutral(self) -> None:
         """Undo `set_neutral`, also for people who are out of view."""
-        for track in self._tracks + self._lost:
-            track.head.clear_neutral()
+        for person in self.people.absent + [track.person for track in self._tracks]:
+            person.neutral = NO_NEUTRAL
 
     def next_crop(self) -> Crop | None:
         """All that the next frame needs to hold; None, for the whole, while a face is sought."""
-        if self._room:
+        lately = any(it.has_claim and it.missing_s < _WHOLE_FRAME_S for it in self.people.absent)
+        if self._room or lately or self._since_rivals_s > _WHOLE_FRAME_S or self._pixel_aspect != 1:
             return None
-        return crop_around([face.placement for face in self._seen], *self._size)
+        width, height, _ = self._canvas
+        return crop_around(self._placements, width, height, self.model.core.detail_px)
 
     def update(
         self, image: Image, time_ms: float | None = None, crop: Crop | None = None
     ) -> Result:
         """Track one grey or BGR frame; with `crop`, the image is only that part of the frame."""
         _check_image(image)
+        if self._pixel_aspect != 1:
+            image = self._squared(image)
         to_image = self._place(image, crop)
-        frame = Frame(image, to_image, *self._size, self._camera, self._tick(time_ms))
+        frame = Frame(as_pixels(image), to_image, self._canvas, self._clock.tick(time_ms))
         self._follow(frame)
-        if self._room:
-            self._find(frame, whole=crop is None)
-        self._tracks.sort(key=_size_px, reverse=True)
+        self._find(frame, whole=crop is None)
+        if len(self._tracks) > 1:
+            self._tracks.sort(key=_size_px, reverse=True)
+        faces = []
+        for track in self._tracks:
+            track.advance(frame, self.people)
+            faces.append(track.face(self.people.name(track.person)))
+        if self._pixel_aspect != 1:
+            faces = [_stretched(face, 1 / self._pixel_aspect) for face in faces]
         self._frame_count += 1
-        faces = [track.report(frame) for track in self._tracks]
-        return Result(self._frame_count - 1, self._time_ms, faces)
+        return Result(self._frame_count - 1, self._clock.time_ms, faces)
 
     def _checked(self, points: ArrayLike) -> Points:
         expected = f"expected {len(self.model.scheme)} points, each a finite x and y"
@@ -99,115 +108,164 @@ class StreamTracker:
             raise InputError(expected) from None
         if points_px.shape != (len(self.model.scheme), 2) or not (abs(points_px) < 1e6).all():
             raise InputError(expected)
+        points_px[:, 0] = (points_px[:, 0] + 0.5) * self._pixel_aspect - 0.5
         return points_px.astype(np.float32, order="C")
 
-    def _tick(self, time_ms: float | None) -> float:
-        """The seconds since the last frame; a clock that stalls or steps back counts one frame."""
-        time_ms = self._time_ms + FRAME_MS if time_ms is None else time_ms
-        if not (isinstance(time_ms, float | Real) and math.isfinite(time_ms)):
-            raise InputError(f"time_ms must be a finite number, got {time_ms!r}")
-        elapsed_ms, self._time_ms = float(time_ms) - self._time_ms, float(time_ms)
-        return min(max(elapsed_ms, 1.0) if elapsed_ms > 0 else FRAME_MS, 60_000.0) / 1000
+    def _squared(self, image: Image) -> Image:
+        across = max(self._pixel_aspect, 1 / image.shape[1])
+        return np.asarray(cv2.resize(image, None, fx=across, fy=1))
 
     def _place(self, image: Image, crop: Crop | None) -> Similarity:
-        height, width = image.shape[:2]
+        (height, width), canvas = image.shape[:2], self._canvas
         if crop:
-            room = self._size[0] - crop.x, self._size[1] - crop.y
-            if min(crop.x, crop.y) < 0 or not (
-                0 < crop.width <= room[0] and 0 < crop.height <= room[1]
-            ):
+            fits = (
+                0 < crop.width <= canvas.width - crop.x
+                and 0 < crop.height <= canvas.height - crop.y
+            )
+            if min(crop.x, crop.y) < 0 or not fits:
                 raise InputError("the crop must lie inside the last whole frame")
             return crop.to_image(width, height)
-        if (width, height) != self._size:
+        if width != canvas.width or height != canvas.height:
             self._resize(width, height)
-        return _WHOLE
+        return IDENTITY
 
     def _resize(self, width: int, height: int) -> None:
         """A stream that changes its size most likely still shows the same scene."""
-        zoom = Similarity(width / (self._size[0] or width) + 0j, 0j)
-        self._size = width, height
-        self._camera = camera_for(width, height, self._focal_px)
-        self._lost, self._tracks = self._lost + self._tracks, []
-        for track in self._lost:
-            seen = track.sighting
-            track.sighting = seen._replace(
-                points_px=zoom(seen.points_px), placement=zoom.after(seen.placement)
-            )
+        zoom = Similarity(width / (self._canvas.width or width) + 0j, 0j)
+        self._canvas, self._search = Canvas.of_size(width, height, self._focal_px), None
+        for track in self._tracks:
+            self.people.leave(track.person, has_claim=True)
+        self._tracks = []
+        for person in self.people.absent:
+            points_px, placement = zoom(person.last.points_px), zoom.after(person.last.placement)
+            person.last = person.last._replace(points_px=points_px, placement=placement)
 
     def _follow(self, frame: Frame) -> None:
-        followed: list[Track] = []
+        followed = []
         for track in self._tracks:
-            (followed if track.follow(frame) else self._lost).append(track)
-        # Where two have met on one face, it belongs to the one that moved less.
-        self._tracks = []
-        for track in sorted(followed, key=lambda track: track.moved_units):
-            at = track.sighting.placement
-            met = any(overlap(at, other.sighting.placement) for other in self._tracks)
-            (self._lost if met else self._tracks).append(track)
-        if self._lost:
-            self._lost = [t for t in self._lost[-MAX_FACES:] if t.missing_s < _REMEMBER_S]
-            for track in self._lost:
-                track.missing_s += frame.elapsed_s
+            if track.follow(frame):
+                followed.append(track)
+            else:
+                self.people.leave(track.person, has_claim=True)
+        self._tracks = followed
+        if len(followed) > 1:
+            # Where two have met on one face, it belongs to the one that moved less.
+            self._tracks = []
+            for track in sorted(followed, key=lambda track: track.moved_units):
+                if any(overlap(track.sighting.fit.placement, it) for it in self._placements):
+                    self.people.leave(track.person, has_claim=True)
+                else:
+                    self._tracks.append(track)
 
     def _find(self, frame: Frame, whole: bool) -> None:
         if self._given_px is not None:
-            follower, given_px, self._given_px = self._follower(), self._given_px, None
-            sighting = settle(follower.locate, frame, follower.begin(given_px), FIND_DRIFT)
-            if sighting and sighting.log_odds >= KEEP:
-                self._admit(follower, sighting)
-                self._tracks[-1].proven = True
-        for track in list(self._lost):
-            before_s = track.missing_s - frame.elapsed_s
-            if self._room and track.proven and track in self._lost and before_s < _LOOK_NEAR_S:
-                finder = Finder(self.model.core, frame, self._seen)
-                self._welcome(frame, finder.near(track.sighting, leap=before_s < _LEAP_S))
-        if room := self._room:
-            finder = Finder(self.model.core, frame, self._seen)
-            if not self._frame_count:
-                self._welcome(frame, finder.everywhere(room))
-            elif whole:
-                self._welcome(frame, finder.sweep(self._sweep, room))
+            self._find_given(frame, self._given_px)
+        if self.people.absent:
+            for person in self.people.absent.copy():
+                if (
+                    person.has_claim
+                    and person.missing_s < _LOOK_NEAR_S
+                    and person in self.people.absent
+                ):
+                    self._welcome(
+                        frame, self._finder(frame).near(person.last, person.missing_s < _LEAP_S)
+                    )
+            self.people.wait(frame.elapsed_s)
+        self._since_rivals_s += frame.elapsed_s
+        room = self._room
+        if room and not self._frame_count:
+            self._welcome(frame, self._finder(frame).everywhere(room))
+        elif whole and (room or self._since_rivals_s > _RIVAL_GAP_S):
+            self._search = self._search or Search(self._canvas.width, self._canvas.height)
+            if room:
+                due = self._search.for_missing(frame.elapsed_s, alone=not self._tracks)
+            else:
+                due = self._search.for_rivals(*self._rivalry())
+            self._since_rivals_s = 0.0
+            if due:
+                self._welcome(frame, self._finder(frame).sweep(due, room))
+
+    def _find_given(self, frame: Frame, given_px: Points) -> None:
+        self._given_px, core = None, self.model.core
+        sighting = core.sight(frame, self.model.method.core_near(given_px), FIND_DRIFT)
+        if sighting and sighting.log_odds >= core.thresholds.kept:
+            person = self.people.admit(self._known(frame, sighting), sighting.fit)
+            person.proven = person.chosen = sighting.log_odds >= core.thresholds.likely
+            self._tracks.append(Track(self.model, person, sighting, self._smoothing, given_px))
+
+    def _rivalry(self) -> tuple[float, float]:
+        """The time that the search for rivals has earned, and the least size that could be one."""
+        least_px = _CLEARLY_LARGER * min(map(_size_px, self._tracks))
+        earned_s = self._since_rivals_s
+        for person in self.people.absent:
+            if person.has_claim:
+                least_px = min(least_px, person.last.placement.scale)
+                if person.missing_s < _URGENT_S:
+                    earned_s = _URGENT_PACE * self._since_rivals_s
+        return earned_s, least_px
 
     def _welcome(self, frame: Frame, faces: list[Sighting]) -> None:
-        for face in faces[: self._room]:
+        for face in faces:
+            known = self._known(frame, face)
             if len(self._tracks) == self._max_faces:
-                if face.log_odds < SURE:
+                loser = min(
+                    self._tracks, key=lambda it: (it.person.proven, it.person.chosen, _size_px(it))
+                )
+                if not self._wins(face, known, loser):
                     continue
-                self._tracks.remove(next(track for track in self._tracks if not track.proven))
-            follower = self._follower()
-            self._admit(follower, follower.locate(frame, face.points_px) or face)
+                self._tracks.remove(loser)
+                person = self.people.admit(known, face.fit)
+                self.people.leave(loser.person, has_claim=False)
+            else:
+                person = self.people.admit(known, face.fit)
+            person.proven = person.proven or face.log_odds >= self.model.core.thresholds.sure
+            self._tracks.append(Track(self.model, person, face, self._smoothing))
 
-    def _admit(self, follower: Follower, sighting: Sighting) -> None:
-        at = sighting.placement
-        known = [
-            track
-            for track in self._lost
-            if same_place(
-                track.sighting.placement, at, min(2.5 + _ROAM_UNITS_S * track.missing_s, 6)
-            )
-        ]
-        if known:
-            track = min(known, key=lambda track: abs(track.sighting.placement.shift - at.shift))
-            self._lost.remove(track)
-            track.resume(follower, sighting)
-        else:
-            track = Track(next(self._ids), follower, sighting, self._smoothing)
-        self._tracks.append(track)
+    def _wins(self, face: Sighting, known: Person | None, holder: Track) -> bool:
+        """Whether a face takes the place of one that is followed."""
+        size = face.fit.placement.scale / _size_px(holder)
+        if known and known.has_claim and not holder.person.chosen:
+            earlier = not holder.person.id or known.id < holder.person.id
+            if known.chosen or (earlier and size > 1 / _CLEARLY_LARGER):
+                return True
+        if face.log_odds < self.model.core.thresholds.sure:
+            return False
+        return not holder.person.proven or (size > _CLEARLY_LARGER and not holder.person.chosen)
 
-    def _follower(self) -> Follower:
-        return self.model.method.follower(self.model.core)
+    def _known(self, frame: Frame, face: Sighting) -> Person | None:
+        if not self.people.absent:
+            return None
+        core = self.model.core
+        return self.people.recognise(
+            face.fit, core.signature(face, core.reader.read(frame, face.fit))
+        )
+
+    def _finder(self, frame: Frame) -> Finder:
+        return Finder(self.model.core, frame, self._placements)
 
     @property
     def _room(self) -> int:
-        return self._max_faces - sum([track.proven for track in self._tracks])
+        return self._max_faces - sum([track.person.proven for track in self._tracks])
 
     @property
-    def _seen(self) -> list[Sighting]:
-        return [track.sighting for track in self._tracks]
+    def _placements(self) -> list[Similarity]:
+        return [track.sighting.fit.placement for track in self._tracks]
 
 
 def _size_px(track: Track) -> float:
-    return track.sighting.placement.scale
+    return track.sighting.fit.placement.scale
+
+
+def _stretched(face: Face, across: float) -> Face:
+    for points_px in face.points, face.mask, face.irises:
+        if points_px is not None:
+            points_px[:, 0] = ((points_px[:, 0] + 0.5) * across - 0.5).round(2)
+    return face
+
+
+def _check_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} must be {low:g} to {high:g}, got {value}")
 
 
 def _check_image(image: Image) -> None:

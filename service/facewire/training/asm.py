@@ -1,5 +1,7 @@
 """Learning an active shape model: the bundled one, and one from a user's labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.random import Generator
 
@@ -14,8 +16,8 @@ from facewire.shapes.clusters import ShapeClusters
 from facewire.shapes.pose_estimator import PoseEstimator
 from facewire.shapes.procrustes import align, to_tangent
 from facewire.shapes.scheme import IBUG68
-from facewire.training.generic.examples import MIRROR, upright
-from facewire.training.generic.stills import Still
+from facewire.training.generic.material import upright
+from facewire.training.generic.stills import MIRROR, Still
 from facewire.training.learners.profiles import ProfileExample, teach
 from facewire.training.learners.shape_model import fit_clusters
 from facewire.training.personal.anchoring import fit_anchors
@@ -34,13 +36,12 @@ _HIDDEN_WEIGHT = 0.3
 
 def fit_bundled_asm(
     rng: Generator,
-    core: Core,
+    estimator: PoseEstimator,
     stills: list[Still],
     *,
     cluster_count: int = CLUSTERS,
     steps: int = BUNDLED_STEPS,
 ) -> ActiveShape:
-    estimator = core.hierarchy.estimator
     shapes = upright(estimator, [stills[n] for n in rng.permutation(len(stills))[:_SHAPES]])[0]
     both_ways = np.concatenate([shapes, [_mirrored(shape, 0) for shape in shapes]])
     clusters = fit_clusters(both_ways, cluster_count, kept_variance=1.0)
@@ -60,14 +61,14 @@ def fit_bundled_asm(
 
 
 def fit_personal_asm(
-    examples: list[Example], core: Core, seed: int, progress: Progress
+    examples: Sequence[Example], core: Core, seed: int, progress: Progress
 ) -> ActiveShape:
     """The user's points join the core's in one shape, so that even a lone point has a shape to
     hold it. A few pictures cannot show every view, so learning starts from the bundled model.
     """
     rng, bundled = np.random.default_rng(seed), load_model("asm").method
     assert isinstance(bundled, ActiveShape)
-    anchors = fit_anchors(core.hierarchy.estimator, examples)
+    anchors = fit_anchors(core.locator.estimator, examples)
     pictures = [_picture(anchors, example) for example in examples]
     shapes = _made_shapes(rng, bundled.clusters, anchors, pictures)
     clusters = fit_clusters(shapes, CLUSTERS, seed, kept_variance=1.0)
@@ -88,9 +89,9 @@ def _mirrored(shape: Points, width: float) -> Points:
 def _untaught(rng: Generator, estimator: PoseEstimator, clusters: ShapeClusters) -> Profiles:
     """Each component starts out favoured by a range of yaws, so that they come to differ."""
     means = clusters.means.reshape(len(clusters.means), -1, 2)
-    normals = np.array([_normals(estimator.read(mean)[0].inverse()(mean)) for mean in means])
+    normals = np.array([_normals(estimator.read(mean).placement.undo(mean)) for mean in means])
     size = len(CELLS_PX), means.shape[1], PROFILE_SIZE, COMPONENTS
-    yaws_deg = np.array([estimator.yaw_deg(mean) for mean in means])
+    yaws_deg = np.array([estimator.read(mean).yaw_deg for mean in means])
     biases = np.zeros((len(CELLS_PX), *normals.shape[:2], COMPONENTS), np.float32)
     biases -= ((yaws_deg[:, None, None] - np.linspace(-70, 70, COMPONENTS)) / 40) ** 2 / 2
     return Profiles(normals, rng.normal(0, 0.02, size).astype(np.float32), biases)
@@ -109,10 +110,10 @@ def _normals(shape: Points) -> Points:
 def _picture(anchors: Anchors, example: Example) -> ProfileExample:
     """A point with no label takes its anchor's place in the shape, and learns no profile."""
     sighting, placed = example.sighting, ~np.isnan(example.points_px[:, 0])
-    points_px = extend(anchors, sighting.points_px)
-    points_px[len(sighting.points_px) :][placed] = example.points_px[placed]
-    weights = np.r_[sighting.clear, placed * np.where(example.source.hidden, _HIDDEN_WEIGHT, 1)]
-    return ProfileExample(example.frame.image, sighting.placement, points_px, weights)
+    points_px = extend(anchors, sighting.fit.points_px)
+    points_px[len(sighting.fit.points_px) :][placed] = example.points_px[placed]
+    weights = np.r_[sighting.fit.clear, placed * np.where(example.hidden, _HIDDEN_WEIGHT, 1)]
+    return ProfileExample(example.frame.pixels, sighting.fit.placement, points_px, weights)
 
 
 def _made_shapes(
@@ -142,9 +143,13 @@ def _nearest(general: ShapeClusters, shape: Points) -> int:
 def _inherit(bundled: ActiveShape, clusters: ShapeClusters, core: Core) -> Profiles:
     """Each point starts with the profiles of the core point that it lies on, if there is one."""
     views = [_nearest(bundled.clusters, mean.reshape(-1, 2)) for mean in clusters.means]
-    unit = abs(core.hierarchy.estimator.read(clusters.reference[: core.point_count])[0].factor)
+    unit = abs(
+        core.locator.estimator.read(clusters.reference[: core.locator.point_count]).placement.factor
+    )
     means = clusters.means.reshape(len(views), -1, 1, 2) / unit
-    apart = np.linalg.norm(means - means[:, None, : core.point_count, 0], axis=3).mean(axis=0)
+    apart = np.linalg.norm(means - means[:, None, : core.locator.point_count, 0], axis=3).mean(
+        axis=0
+    )
     kin = apart.argmin(axis=1)
     share = np.exp(-((apart.min(axis=1) / _SAME_POINT_UNITS) ** 2))[:, None, None]
     known = bundled.profiles

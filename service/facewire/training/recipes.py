@@ -1,6 +1,6 @@
 """Training a model for one person: from labels to a model with its report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from facewire.training.asm import fit_personal_asm
 from facewire.training.genes import DEFAULTS, Genome
 from facewire.training.learners.per_point import part
 from facewire.training.personal.anchoring import without_blunders
-from facewire.training.personal.examples import Example, find_examples
+from facewire.training.personal.examples import Example, LabelledExample, find_examples
 from facewire.training.personal.footage import model_label, unlabelled_faces
 from facewire.training.personal.left_out import Fold, describe, train_folds
 from facewire.training.personal.levels import fit_personal
@@ -28,7 +28,7 @@ from facewire.types import Progress
 
 
 class _Way(NamedTuple):
-    fit: Callable[[Core, list[Example], Genome, int, Progress], Method]
+    fit: Callable[[Core, Sequence[Example], Genome, int, Progress], Method]
     folds: int
     tempered: bool = False
 
@@ -69,12 +69,12 @@ def train(
         )
         report = describe(generic.core, labels, folds, validation.twins)
     card = {"recipe": recipe, "seed": seed, "genome": genome, "report": report}
-    return Model(labels.scheme, card, generic.core, method)
+    return Model(labels.scheme, card, generic.core, generic.locator, method)
 
 
-def _balanced(labelled: list[Example], model_labelled: list[Example]) -> list[Example]:
+def _balanced(labelled: Sequence[Example], model_labelled: list[Example]) -> list[Example]:
     """The user's labels keep at least half of the say."""
-    return labelled * (len(model_labelled) // len(labelled) + 1) + model_labelled
+    return [*labelled] * (len(model_labelled) // len(labelled) + 1) + model_labelled
 
 
 class CrossValidation:
@@ -84,7 +84,7 @@ class CrossValidation:
         self,
         core: Core,
         scheme: PointScheme,
-        examples: list[Example],
+        examples: list[LabelledExample],
         recipe: Recipe,
         genome: Genome,
         seed: int,
@@ -92,13 +92,13 @@ class CrossValidation:
         self._core, self._examples, self._genome, self._seed = core, examples, genome, seed
         self._way = _WAYS[recipe]
         self.twins = find_twins(scheme, examples)
-        self.taught = without_blunders(core.hierarchy.estimator, examples)
+        self.taught = without_blunders(core.locator.estimator, examples)
 
-    def fit(self, examples: list[Example], progress: Progress) -> Method:
+    def fit(self, examples: Sequence[Example], progress: Progress) -> Method:
         return self._way.fit(self._core, examples, self._genome, self._seed, progress)
 
     def cross_train(self, progress: Progress) -> tuple[list[Fold], Callable[[Method], Method]]:
-        """The folds, and the last tempered that they have had and a full model should have too."""
+        """The folds, and the tempering that they have had and a full model should have too."""
         folds = train_folds(self.fit, self._examples, self.taught, self._way.folds, progress)
         tempered = temper(self._core, folds, self.twins) if self._way.tempered else lambda it: it
         return [fold._replace(method=tempered(fold.method)) for fold in folds], tempered

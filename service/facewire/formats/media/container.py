@@ -9,11 +9,11 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
+from facewire.core.frame import FRAME_MS
 from facewire.errors import InputError
 from facewire.formats.media.frame import DecodedFrame
 from facewire.formats.media.picture import check_size
 from facewire.formats.media.upright import image_of, orientation_of
-from facewire.tracking.tracker import FRAME_MS
 
 MAX_VIDEO_PIXELS = 8192 * 4320
 UNTIMED_FORMATS = ("h264", "hevc", "mjpeg", "jpeg_pipe", "mpjpeg")

@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from facewire.core.frame import FRAME_MS
 from facewire.errors import InputError
 from facewire.formats.media.frame import DecodedFrame
 from facewire.formats.media.picture import SUFFIXES, decode_picture
 from facewire.formats.media.video import is_video, read_frames
-from facewire.tracking.tracker import FRAME_MS
 from facewire.types import Progress
 
 # Pictures that cannot be decoded are listed too, so that they are reported and not passed over.

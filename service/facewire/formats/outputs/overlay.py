@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import Colorspace
 
+from facewire.core.frame import FRAME_MS
 from facewire.errors import InputError
 from facewire.formats.media.frame import DecodedFrame
 from facewire.formats.media.video import open_video
@@ -18,7 +19,6 @@ from facewire.formats.outputs import Write
 from facewire.formats.outputs.drawing import draw_result
 from facewire.tracking.model import Model
 from facewire.tracking.result import Result
-from facewire.tracking.tracker import FRAME_MS
 from facewire.types import Image
 
 _MILLISECOND = Fraction(1, 1000)

@@ -1,100 +1,109 @@
-"""From the training data to the core that every model stands on."""
+"""From the training data to the core that every model stands on, and the bundled ASM."""
 
+import pickle
+import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
-from facewire.boosted.hierarchy import Hierarchy
-from facewire.core.model import Core
-from facewire.shapes.pose_estimator import PoseEstimator
-from facewire.shapes.scheme import IBUG68, PointScheme
-from facewire.training.generic.examples import (
-    MIRROR,
-    Synthesiser,
-    fit_pose_estimator,
-    photo_stills,
-    upright,
-)
-from facewire.training.generic.grimaces import MOST_YAW_DEG, grimace
-from facewire.training.generic.heads import Heads, read_heads
-from facewire.training.generic.judge import add_confidence
-from facewire.training.generic.levels import Plan, fit_level
-from facewire.training.generic.mask import CHANNELS, fit_mask
+from facewire.core.locator import Locator
+from facewire.core.model import Core, Thresholds
+from facewire.core.reader import Reader
+from facewire.mask.model import Mask
+from facewire.methods.asm import ActiveShape
+from facewire.training.asm import BUNDLED_STEPS, CLUSTERS, fit_bundled_asm
+from facewire.training.generic import reader
+from facewire.training.generic.heads import read_heads
+from facewire.training.generic.identity import fit_identity
+from facewire.training.generic.judge import fit_judge, judged_rows
+from facewire.training.generic.levels import fit_locator
+from facewire.training.generic.mask import fit_mask
+from facewire.training.generic.material import Material, gather_material
+from facewire.training.generic.photos import read_photos
 from facewire.training.generic.proposer import fit_proposer
-from facewire.training.generic.scenery import backdrop
-from facewire.training.generic.scenes import make_scenes
-from facewire.training.generic.stills import HELD_OUT_PHOTOS, Photo, Still, Studio, read_photos
-from facewire.training.learners.shape_model import fit_clusters
-from facewire.training.learners.threads import seeded_map
-from facewire.training.learners.trees import Growth
-from facewire.types import Gray
+from facewire.training.generic.readings import cell_picks, make_readings
 
-SITTINGS = 4300
-PHOTO_EXAMPLES, RENDER_EXAMPLES = 4, 2  # from each
-SCENES = 10_000
-PLANS = (
-    Plan(sampled=18, cell_px=12.0, rank=20, penalty=3, focus=2),
-    Plan(sampled=28, cell_px=7.5, rank=32, penalty=5),
-    Plan(sampled=42, cell_px=5.0, rank=48, penalty=10),
-    Plan(sampled=68, cell_px=3.5, rank=72, penalty=20, growth=Growth(8, 4, 0.4, 0.6, 100)),
+Made = TypeVar("Made")
+THRESHOLDS = Thresholds(
+    proposed=-4.0,
+    swept=0.0,
+    sure=6.0,
+    pictured=5.0,
+    likely=2.5,
+    kept=-1.0,
+    hopeful=-9.0,
+    known=0.5,
+    same=0.35,
 )
-CUE_MIRROR = np.r_[MIRROR, len(IBUG68) + PointScheme(CHANNELS).mirror_order()].astype(np.int32)
+DETAIL_PX = 64.0
 
 
-@dataclass(frozen=True, eq=False)
-class Material:
-    heads: Heads
-    photos: list[Photo]
-    held_out: list[Photo]
-    backdrops: Gray
-    estimator: PoseEstimator
-    renders: list[Still]
-    photo_stills: list[Still]
+class Build:
+    """`effort` is the share of the data and of the steps. Each stage has a seed of its own, so
+    one that is kept in `keep`, from an earlier run, leaves the others as they would have been.
+    """
 
+    def __init__(
+        self, data: Path, log: Callable[[str], None], effort: float = 1.0, keep: Path | None = None
+    ) -> None:
+        self._log, self._effort, self._keep = log, effort, keep
+        self.heads = read_heads(data / "heads")
+        self.photos, self.held_out = read_photos(data, effort)
 
-def gather_material(rng: Generator, data: Path) -> Material:
-    heads, photos = read_heads(data / "heads"), read_photos(data / "fairface")
-    photos, held_out = photos[:-HELD_OUT_PHOTOS], photos[-HELD_OUT_PHOTOS:]
-    backdrops = np.array(seeded_map(rng, backdrop, [384] * 1000))
-    studio = Studio(heads, photos, backdrops)
-    sittings = seeded_map(rng, lambda own, n: studio.sitting(own, n, n % 5 < 2), range(SITTINGS))
-    renders = [still for sitting in sittings for still in sitting]
-    estimator = fit_pose_estimator(rng, renders)
-    frontal = [photo for photo in photos[::3] if abs(photo.yaw_deg) < MOST_YAW_DEG]
-    framed = photo_stills(
-        rng, estimator, renders, photos + seeded_map(rng, grimace, frontal), backdrops
-    )
-    return Material(heads, photos, held_out, backdrops, estimator, renders, framed)
-
-
-def fit_core(rng: Generator, material: Material, log: Callable[[str], None]) -> Core:
-    estimator, backdrops = material.estimator, material.backdrops
-    stills = material.renders + material.photo_stills
-    log("the shape model")
-    shapes = upright(estimator, stills[::3])[0]
-    clusters = fit_clusters(np.r_[shapes, shapes[:, MIRROR] * np.array((-1, 1), np.float32)])
-    channels = np.array([material.heads.channels.index(name) for name in CHANNELS])
-    synthesiser = Synthesiser(estimator, clusters, stills, backdrops, channels, CUE_MIRROR)
-    log("examples")
-    repeated = material.renders * RENDER_EXAMPLES + material.photo_stills * PHOTO_EXAMPLES
-    examples, levels = synthesiser.examples(rng, repeated), []
-    for number, plan in enumerate(PLANS, 1):
-        log(f"level {number}")
-        levels.append(
-            fit_level(rng, estimator, clusters.reference, examples, plan, plan is PLANS[-1])
+    @cached_property
+    def material(self) -> Material:
+        return self._stage(
+            "material", lambda rng: gather_material(rng, self.heads, self.photos, self._effort)
         )
-    hierarchy = Hierarchy(estimator, MIRROR, CUE_MIRROR, tuple(levels))
-    log("the mask")
-    del examples  # they take 1.6 GB
-    examples = synthesiser.examples(rng, stills)
-    mask = fit_mask(material.heads, hierarchy, examples)
-    log("the proposer")
-    new_scenes = partial(make_scenes, rng, estimator, stills, material.photos, backdrops, SCENES)
-    proposer = fit_proposer(rng, estimator, stills, new_scenes(), backdrops)
-    log("the confidence")
-    hierarchy = add_confidence(rng, clusters, hierarchy, proposer, examples, new_scenes())
-    return Core(clusters, hierarchy, proposer, mask)
+
+    def core(self) -> Core:
+        effort = self._effort
+        locator = self._stage("locator", lambda rng: fit_locator(rng, self.material, self._log))
+        proposer = self._stage("proposer", lambda rng: fit_proposer(rng, self.material, effort))
+        judge = self._stage(
+            "judge",
+            lambda rng: fit_judge(
+                rng, *judged_rows(rng, self.material, locator, proposer, effort), effort
+            ),
+        )
+        reading, mask = self._stage("reader", lambda rng: self._reader_and_mask(rng, locator))
+        return Core(locator, judge, proposer, reading, mask, THRESHOLDS, DETAIL_PX)
+
+    def asm(self, cluster_count: int = CLUSTERS) -> ActiveShape:
+        def fit(rng: Generator) -> ActiveShape:
+            estimator, steps = self.material.estimator, round(BUNDLED_STEPS * self._effort)
+            return fit_bundled_asm(
+                rng, estimator, self.material.stills, cluster_count=cluster_count, steps=steps
+            )
+
+        return self._stage(f"asm-{cluster_count}", fit)
+
+    def _reader_and_mask(self, rng: Generator, locator: Locator) -> tuple[Reader, Mask]:
+        readings, picks = make_readings(rng, self.material, locator), cell_picks(locator)
+        truth = reader.truth_of(self.material, self.heads)
+        self._log("eyes")
+        eye = reader.fit_eye_reader(rng, readings, truth, self._effort)
+        reader.add_eyes(readings, eye, picks)
+        self._log("expression")
+        face = reader.fit_face_reader(rng, readings, truth, picks, self._effort)
+        self._log("identity")
+        return Reader(eye, face, fit_identity(readings, truth, picks), picks), fit_mask(
+            self.heads, readings
+        )
+
+    def _stage(self, name: str, make: Callable[[Generator], Made]) -> Made:
+        path = self._keep / f"{name}.pkl" if self._keep else None
+        if path and path.exists():
+            with path.open("rb") as file:
+                kept: Made = pickle.load(file)
+            return kept
+        self._log(name)
+        made = make(np.random.default_rng(zlib.crc32(name.encode())))
+        if path:
+            with path.open("wb") as file:
+                pickle.dump(made, file, pickle.HIGHEST_PROTOCOL)
+        return made

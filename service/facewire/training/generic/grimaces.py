@@ -8,7 +8,8 @@ from numpy.random import Generator
 from scipy.interpolate import RBFInterpolator
 
 from facewire.shapes.scheme import IBUG68
-from facewire.training.generic.stills import Photo, resample
+from facewire.training.generic.photos import Photo
+from facewire.training.generic.stills import resample
 
 MOST_YAW_DEG = 20.0  # past it, a mouth pulled sideways would leave the face
 _PULLS = (  # the points; the spread of their shift in face units, and of their stretch: x, then y
@@ -34,4 +35,5 @@ def grimace(rng: Generator, photo: Photo) -> Photo:
     coarse = back(np.dstack(np.meshgrid(knots, knots)).reshape(-1, 2)).reshape(_GRID, _GRID, 2)
     pixels = np.dstack(np.meshgrid(np.arange(side_px), np.arange(side_px)))
     places_px = (pixels + cv2.resize(coarse, (side_px, side_px))).astype(np.float32)
-    return replace(photo, image=resample(photo.image, places_px), points_px=moved_px)
+    image, unknown = resample(photo.image, places_px), photo.expression * np.nan
+    return replace(photo, image=image, points_px=moved_px, expression=unknown)

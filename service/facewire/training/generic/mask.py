@@ -3,22 +3,18 @@
 import numpy as np
 from scipy.spatial import Delaunay
 
-from facewire.boosted.hierarchy import Hierarchy
+from facewire.kernels import frozen
+from facewire.mask.channels import CHANNELS, select_channels
 from facewire.mask.model import Mask
-from facewire.shapes.patch import UNIT_PX
 from facewire.shapes.scheme import IBUG68
-from facewire.training.generic.examples import Examples
-from facewire.training.generic.expression import fit_sharpening, readable
 from facewire.training.generic.heads import EYE_CORNERS, FACE_VERTICES, Heads
+from facewire.training.generic.readings import Readings
 from facewire.training.generic.stills import JAW
 from facewire.training.learners.shape_model import principal_modes
 from facewire.types import Floats, Indices
 
-CHANNELS = (
-    *("browDownLeft", "browDownRight", "browInnerUp", "browOuterUpLeft", "browOuterUpRight"),
-    *("eyeBlinkLeft", "eyeBlinkRight", "jawOpen", "mouthFrownLeft", "mouthFrownRight"),
-    *("mouthFunnel", "mouthLeft", "mouthPucker", "mouthRight", "mouthSmileLeft", "mouthSmileRight"),
-)
+_SLACK_MODES = 12
+_READING_ERROR, _JAW_READING_ERROR = 0.15, 0.05  # of a channel; the jaw moves far, and is read well
 TRAITS = 26
 _SLIDING = 2.0  # a jaw point leaves its vertex as the head turns, which adds to its error
 # Skin that fills out the surface, as x and y in cm; each has a twin across the nose.
@@ -34,44 +30,36 @@ _FILLERS_CM = (
 )
 
 
-def fit_mask(heads: Heads, hierarchy: Hierarchy, examples: Examples) -> Mask:
-    """`examples` must be new to the hierarchy: they show how far it can be trusted."""
+def fit_mask(heads: Heads, readings: Readings) -> Mask:
+    """`readings` show how far the locator can be trusted."""
     vertices = np.r_[heads.landmarks, _fillers(heads.mean_cm[:FACE_VERTICES])]
     people_mm = 10 * heads.vertices_cm[:, vertices].transpose(0, 2, 1)
     people_mm -= people_mm.mean(axis=2, keepdims=True)
     rest_mm = people_mm.mean(axis=0)
-    modes, sigmas = principal_modes(people_mm.reshape(len(people_mm), -1), TRAITS)
-    traits_mm = (modes * sigmas[:, None]).reshape(TRAITS, 3, -1)
-    channels = [heads.channels.index(name) for name in CHANNELS]
-    movements_mm = 10 * heads.offsets_cm[channels][:, vertices].transpose(0, 2, 1)
+    movements_mm = 10 * heads.offsets_cm[:, vertices].transpose(0, 2, 1)
+    errors = np.full(len(CHANNELS), _READING_ERROR, np.float32)
+    errors[select_channels("jawOpen", "mouthClose")] = _JAW_READING_ERROR
+    strays_mm = movements_mm * errors[:, None, None] * np.float32(len(CHANNELS) ** 0.5)
     on_skin = np.ones(len(IBUG68), np.float32)
     on_skin[JAW] = 0
-    return Mask(
-        np.ascontiguousarray(rest_mm),
-        np.ascontiguousarray(np.concatenate([movements_mm, traits_mm])),
-        CHANNELS,
-        _triangles(rest_mm),
-        EYE_CORNERS,
-        on_skin,
-        *_errors(hierarchy, examples, on_skin),
+    plain = readings.parts_seen.min(axis=1) > 0.9
+    point_errors = np.median(readings.misses_units[plain], axis=0) * np.where(on_skin, 1, _SLIDING)
+    mask = Mask(
+        rest_mm=rest_mm,
+        movements_mm=movements_mm,
+        slack_mm=_modes(np.r_[strays_mm, -strays_mm], _SLACK_MODES),
+        traits_mm=_modes(people_mm, TRAITS),
+        triangles=_triangles(rest_mm),
+        eye_corners=EYE_CORNERS,
+        on_skin=on_skin,
+        point_errors=point_errors.astype(np.float32),
     )
+    return frozen(mask)
 
 
-def _errors(
-    hierarchy: Hierarchy, examples: Examples, on_skin: Floats
-) -> tuple[Floats, Floats, Floats, Floats]:
-    yaw_deg = np.array([hierarchy.estimator.yaw_deg(shape) for shape in examples.true_shapes])
-    used = readable(examples.sitters, yaw_deg, examples.true_clear)
-    fits = [
-        hierarchy.fit(examples.patches[n], examples.shapes[n], False) for n in np.flatnonzero(used)
-    ]
-    misses = np.linalg.norm(
-        np.array([fit.shape for fit in fits]) - examples.true_shapes[used], axis=2
-    )
-    point_errors = np.median(misses, axis=0) / UNIT_PX * np.where(on_skin, 1, _SLIDING)
-    channels = slice(len(on_skin), len(on_skin) + len(CHANNELS))
-    cues, truth = np.array([fit.cues[channels] for fit in fits]), examples.true_cues[used, channels]
-    return point_errors.astype(np.float32), *fit_sharpening(cues, truth, examples.sitters[used])
+def _modes(shapes_mm: Floats, count: int) -> Floats:
+    modes, sigmas = principal_modes(shapes_mm.reshape(len(shapes_mm), -1), count)
+    return (modes * sigmas[:, None]).reshape(count, 3, -1)
 
 
 def _fillers(skin_cm: Floats) -> Indices:

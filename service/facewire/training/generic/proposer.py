@@ -1,116 +1,176 @@
-"""Learning the proposer: a linear screen, then trees, each on the mistakes made so far."""
+"""Learning the proposer: a linear screen, then a network, each on the mistakes made so far."""
 
+import cmath
+from collections.abc import Callable
+
+import cv2
 import numpy as np
 from numpy.random import Generator
+from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
-from facewire.boosted import proposer
+from facewire.boosted.channels import CELL_PX, FEATURE_ONE, pool
+from facewire.boosted.network import Network
 from facewire.boosted.proposer import (
-    CELL_PX,
-    VIEWS,
+    LEADING_OUTPUTS,
+    SCREENS,
+    WINDOW_CELLS,
     WINDOW_FEATURES,
     WINDOW_PX,
     WINDOW_UNIT_PX,
     Proposer,
+    screen,
+    window_features,
 )
-from facewire.boosted.support import FEATURE_ONE
-from facewire.core.proposals import Region, reduce, same_place
-from facewire.shapes.patch import cut_patch
-from facewire.shapes.pose_estimator import PoseEstimator
+from facewire.core.proposals import same_place
+from facewire.kernels import LANES, frozen
+from facewire.shapes.patch import as_pixels, cut_patch
 from facewire.shapes.procrustes import Similarity
-from facewire.training.generic.examples import MIRROR, upright
-from facewire.training.generic.scenery import cover, degrade
-from facewire.training.generic.scenes import Scene
-from facewire.training.generic.stills import STILL_UNIT_PX, Still
-from facewire.training.learners.trees import Growth, boost, flatten, gather
-from facewire.types import Features, Floats, Gray
+from facewire.training.generic.examples import cut_off
+from facewire.training.generic.material import Material, upright
+from facewire.training.generic.places import MIRRORED_DIRECTIONS
+from facewire.training.generic.scenery import degrade
+from facewire.training.generic.scenes import random_scene
+from facewire.training.generic.stills import MIRROR, STILL_UNIT_PX, Still
+from facewire.training.generic.workers import seeded_map
+from facewire.training.generic.worn import obscure
+from facewire.training.learners.network import Layout, fit_network, outputs_of
+from facewire.training.learners.ridge import Mirror, to_bytes
+from facewire.types import Bytes, Features, Floats, Indices, Shapes
 
-FRONTAL_DEG = 38.0
-SCREEN_RECALL = 0.96  # of single windows; a face has several
-GROWTH = Growth(96, 4, 0.25, 0.25, 5, objective="binary:logistic")
-_MARGIN_CELLS = 2
-
-
-def fit_proposer(
-    rng: Generator,
-    estimator: PoseEstimator,
-    stills: list[Still],
-    scenes: list[Scene],
-    backdrops: Gray,
-) -> Proposer:
-    shapes, yaw_deg = upright(estimator, stills)
-    shapes[yaw_deg < 0] = shapes[yaw_deg < 0][:, MIRROR] * (-1, 1)
-    turned = np.abs(yaw_deg) > FRONTAL_DEG
-    windows = np.array([_face_window(rng, estimator, still, backdrops) for still in stills])
-    windows[yaw_deg < 0] = windows[yaw_deg < 0][:, :, ::-1]
-    frontal = windows[~turned]
-    frontal[::2] = frontal[::2, :, ::-1]
-    faces = [_features(views) for views in (windows[turned][:, :, ::-1], frontal, windows[turned])]
-    filters = rng.normal(0, 1, (VIEWS, WINDOW_FEATURES)).astype(np.float32)
-    thresholds = np.full(VIEWS, -1e3, np.float32)
-    others = [np.zeros((0, WINDOW_FEATURES), np.int16)] * VIEWS
-    for part in (scenes[:500], scenes[500:1500]):
-        mined = _mine(rng, part, filters, thresholds, 20)
-        others = [np.r_[old, new] for old, new in zip(others, mined, strict=True)]
-        screens = zip(*map(_fit_screen, faces, others), strict=True)
-        filters, thresholds = (np.array(part, np.float32) for part in screens)
-    groups = []
-    for own, mined_own in zip(
-        faces, _mine(rng, scenes[1500:], filters, thresholds, 16), strict=True
-    ):
-        booster = boost(np.r_[own, mined_own], _labels(own, mined_own)[:, None], GROWTH)
-        groups.append(flatten(booster, GROWTH.depth, np.arange(WINDOW_FEATURES, dtype=np.int32)))
-    right, front = shapes[turned].mean(axis=0), shapes[~turned].mean(axis=0)
-    front = (front + front[MIRROR] * (-1, 1)) / 2
-    means = np.array([right[MIRROR] * (-1, 1), front, right], np.float32)
-    return Proposer(filters, thresholds, gather(groups), means)
+# The yaw and pitch of each view; the first is frontal.
+_VIEWS_DEG = np.array([(0, 0), (0, 38), (0, -38), (38, 0), (-38, 0), (76, 0), (-76, 0)])
+_VIEW_MIRROR = np.array([0, 1, 2, 4, 3, 6, 5])
+_FRONTAL_DEG = 38.0
+_SCREEN_RECALL = 0.93  # of single windows; a face has several
+_LAYOUT = Layout(waist=24, units=48, corrections=1, steps=24_000, rate=4e-3, dropout=0.05)
+_WINDOWS_A_FACE, _SCENES = 3, 16_000
+_MARGIN_CELLS = 1
+_ZOOM = 3  # a window is drawn this much larger, and then shrunk
+_CELLS = np.arange(WINDOW_FEATURES, dtype=np.int32).reshape(WINDOW_CELLS, -1, LANES)
+_CELL_MIRROR = _CELLS[::-1, :, MIRRORED_DIRECTIONS].ravel()
 
 
-def _face_window(rng: Generator, estimator: PoseEstimator, still: Still, backdrops: Gray) -> Gray:
-    """As a scan would meet the face: between two sizes and two steps, and not quite upright."""
-    image = (
-        cover(rng, still.image, STILL_UNIT_PX, backdrops)[0] if rng.random() < 0.1 else still.image
+def fit_proposer(rng: Generator, material: Material, effort: float) -> Proposer:
+    stills = material.renders + material.photos * 2
+    shapes, poses_deg = upright(material.estimator, stills)
+    views = np.square(poses_deg[:, None] - _VIEWS_DEG).sum(axis=2).argmin(axis=1)
+    made = seeded_map(rng, lambda own, it: _face_windows(own, material, it), stills)
+    faces, offsets = map(np.concatenate, zip(*made, strict=True))
+    yaws_deg, scenes = poses_deg[:, 0].repeat(_WINDOWS_A_FACE), round(_SCENES * effort)
+    filters = frozen(np.zeros((SCREENS, WINDOW_FEATURES), np.int8))
+    thresholds, others = frozen(np.full(SCREENS, -1, np.float32)), faces[:0]
+    for _ in range(2):
+        others = np.r_[others, _mine(rng, material, scenes // 20, filters, thresholds)]
+        filters, thresholds = _fit_screens(faces[::4], yaws_deg[::4], others)
+    wanted = np.c_[
+        np.ones(len(faces)), offsets, np.eye(len(_VIEWS_DEG))[views.repeat(_WINDOWS_A_FACE)]
+    ]
+    others = _mine(rng, material, scenes // 3, filters, thresholds)
+    network = _fit_scorer(rng, faces, wanted, others, effort / 4)
+    hardest = _mine(
+        rng, material, scenes, filters, thresholds, lambda it: outputs_of(network, it)[:, 0]
     )
-    size_px = WINDOW_PX + 2 * _MARGIN_CELLS * CELL_PX
-    turn = np.exp(complex(rng.uniform(-0.13, 0.13), rng.normal(0, 0.22))) / WINDOW_UNIT_PX
-    middle = (size_px - 1) / 2 * (1 + 1j) + complex(*rng.uniform(-0.55, 0.55, 2)) * CELL_PX
-    to_still = estimator.read(still.points_px)[0].after(Similarity(turn, -turn * middle))
-    window = cut_patch(image, to_still, size_px)
-    return degrade(rng, window, softening=False) if rng.random() < 0.6 else window
+    network = _fit_scorer(rng, faces, wanted, np.r_[others, hardest], effort)
+    return frozen(Proposer(filters, thresholds, network, _mean_shapes(shapes, views)))
 
 
-def _features(windows: Gray) -> Features:
-    cells = (proposer.pool(np.ascontiguousarray(window)) for window in windows)
-    return np.array([proposer.window_features(own, _MARGIN_CELLS, _MARGIN_CELLS) for own in cells])
+def _face_windows(rng: Generator, material: Material, still: Still) -> tuple[Features, Floats]:
+    """As scans would meet the face: between two sizes, two steps and two rolls."""
+    placement = material.estimator.read(still.points_px).placement
+    side_px = _ZOOM * (WINDOW_PX + 2 * _MARGIN_CELLS * CELL_PX)
+    windows, offsets = [], []
+    for _ in range(_WINDOWS_A_FACE):
+        roll_rad = rng.uniform(-0.44, 0.44) * rng.choice((0.5, 1))
+        twist = complex(rng.uniform(-0.14, 0.14), roll_rad)
+        shift = complex(*rng.uniform(-0.6, 0.6, 2)) * CELL_PX / WINDOW_UNIT_PX
+        unit_px = _ZOOM * WINDOW_UNIT_PX
+        in_window = Similarity(
+            unit_px * cmath.exp(twist), (side_px - 1) / 2 * (1 + 1j) + unit_px * shift
+        )
+        to_still = placement.after(in_window.inverse())
+        image, points = cut_patch(still.image, to_still, side_px), to_still.undo(still.points_px)
+        image = obscure(rng, image, points, material.estimator, material.backdrops, 0.7)[0]
+        image = cut_off(rng, image)[0] if rng.random() < 0.04 else image
+        image = np.asarray(cv2.resize(image, None, None, 1 / _ZOOM, 1 / _ZOOM, cv2.INTER_AREA))
+        image = degrade(rng, image, softening=False) if rng.random() < 0.5 else image
+        windows.append(window_features(pool(image), _MARGIN_CELLS, _MARGIN_CELLS))
+        offsets.append((shift.real, shift.imag, twist.real, twist.imag))
+    return np.array(windows), np.array(offsets, np.float32)
 
 
-def _labels(faces: Features, others: Features) -> Floats:
-    return (np.arange(len(faces) + len(others)) < len(faces)).astype(np.float32)
-
-
-def _fit_screen(faces: Features, others: Features) -> tuple[Floats, float]:
-    rows = np.r_[faces, others] / np.float32(FEATURE_ONE)
-    rows -= rows.mean(axis=0)
-    weights = (
-        LogisticRegression(C=3, max_iter=60, tol=1e-3).fit(rows, _labels(faces, others)).coef_[0]
-    )
-    return weights, float(np.quantile(faces @ weights / FEATURE_ONE, 1 - SCREEN_RECALL))
+def _fit_screens(faces: Features, yaws_deg: Floats, others: Features) -> tuple[Bytes, Floats]:
+    faces = np.where(yaws_deg[:, None] < 0, faces[:, _CELL_MIRROR], faces)
+    turned = np.abs(yaws_deg) > _FRONTAL_DEG
+    frontal = faces[~turned]
+    frontal[::2] = frontal[::2, _CELL_MIRROR]
+    filters, thresholds = [], []
+    for own in frontal, faces[turned]:
+        rows = np.r_[own, others] / np.float32(FEATURE_ONE)
+        rows -= rows.mean(axis=0)
+        fit = LogisticRegression(C=3, max_iter=100, tol=1e-3).fit(
+            rows, np.arange(len(rows)) < len(own)
+        )
+        filters.append(to_bytes(fit.coef_)[0][0])
+        thresholds.append(np.quantile(own @ filters[-1].astype(np.float32), 1 - _SCREEN_RECALL))
+    (front, right), limits = filters, np.array(thresholds, np.float32)[[1, 0, 1]]
+    return frozen((np.array([right[_CELL_MIRROR], front, right]), limits))
 
 
 def _mine(
-    rng: Generator, scenes: list[Scene], filters: Floats, thresholds: Floats, most: int
-) -> list[Features]:
-    """For each view, windows that pass the screen and hold no face: `most` from a scene's size."""
-    found: list[list[Features]] = [[] for _ in range(VIEWS)]
-    for image, _, placement in scenes:
-        for step_px in rng.uniform(1, 2) * np.array((1, 2.2)):
-            small, back = reduce(image, Region(0, 0, *image.shape[::-1]), step_px)
-            cells = proposer.pool(small)
-            for view, row, column in rng.permutation(proposer.screen(cells, filters, thresholds))[
-                :most
-            ]:
+    rng: Generator,
+    material: Material,
+    scene_count: int,
+    filters: Bytes,
+    thresholds: Floats,
+    hardness: Callable[[Features], Floats] | None = None,
+) -> Features:
+    """Windows that pass the screen and hold no face: any, or the hardest, of each scan."""
+
+    def from_scene(own: Generator, _: int) -> Features:
+        scene, found = random_scene(own, material), [np.zeros((0, WINDOW_FEATURES), np.int16)]
+        for unit_px, most in (own.uniform(22, 40), 14), (own.uniform(45, STILL_UNIT_PX * 1.3), 6):
+            roll_rad = 0.0 if own.random() < 0.6 else own.integers(1, 8) * np.pi / 4
+            small, back = scene.scan(unit_px, roll_rad).cut(as_pixels(scene.image))
+            cells, windows = pool(small), []
+            passed = own.permutation(screen(cells, filters, thresholds))
+            for column, row in passed[: 12 * most if hardness else most].tolist():
                 middle = complex(column, row) * CELL_PX + (WINDOW_PX - 1) / 2 * (1 + 1j)
                 at = back.after(Similarity(WINDOW_UNIT_PX + 0j, middle))
-                if not (placement and same_place(at, placement, 0.5)):
-                    found[view].append(proposer.window_features(cells, int(row), int(column)))
-    return [np.array(windows) for windows in found]
+                if not (
+                    scene.placement
+                    and abs(roll_rad - np.pi) > 2
+                    and same_place(at, scene.placement, 0.5)
+                ):
+                    windows.append(window_features(cells, column, row))
+            if windows:
+                some = np.array(windows)
+                found.append(some[np.argsort(-hardness(some))[: most // 2]] if hardness else some)
+        return np.concatenate(found)
+
+    return np.concatenate(seeded_map(rng, from_scene, range(scene_count)))
+
+
+def _fit_scorer(
+    rng: Generator, faces: Features, wanted: Floats, others: Features, effort: float
+) -> Network:
+    def slopes(outputs: Floats, targets: Floats) -> Floats:
+        is_face = targets[:, :1]
+        offsets = 10 * (outputs - targets)[:, 1:LEADING_OUTPUTS]
+        views = (softmax(outputs[:, LEADING_OUTPUTS:], axis=1) - targets[:, LEADING_OUTPUTS:]) / 5
+        return np.hstack([expit(outputs[:, :1]) - is_face, is_face * offsets, is_face * views])
+
+    targets = np.pad(wanted, ((0, len(others)), (0, 0))).astype(np.float32)
+    order = np.r_[:LEADING_OUTPUTS, LEADING_OUTPUTS + _VIEW_MIRROR].astype(np.int32)
+    signs = np.r_[1, -1, 1, 1, -1, np.ones(len(_VIEWS_DEG))].astype(np.float32)
+    mirrors = Mirror.reordering(_CELL_MIRROR), Mirror(order, signs, 0 * signs)
+    layout = _LAYOUT.scaled(effort)
+    return fit_network(
+        rng, np.r_[faces, others], targets, slopes, len(order), layout, mirrors=mirrors
+    )
+
+
+def _mean_shapes(shapes: Shapes, views: Indices) -> Shapes:
+    shapes = np.r_[shapes, shapes[:, MIRROR] * np.array((-1, 1), np.float32)]
+    views = np.r_[views, _VIEW_MIRROR[views]]
+    return np.array([shapes[views == view].mean(axis=0) for view in range(len(_VIEWS_DEG))])

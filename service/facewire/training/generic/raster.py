@@ -7,7 +7,8 @@ from facewire.types import Floats, Indices
 
 
 @kernel
-def vertex_normals(vertices: Floats, triangles: Indices) -> Floats:
+def _summed_normals(vertices: Floats, triangles: Indices) -> Floats:
+    """Of the triangles at each vertex, each as long as its area is large."""
     normals = np.zeros_like(vertices)
     for t in range(len(triangles)):
         a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
@@ -18,11 +19,20 @@ def vertex_normals(vertices: Floats, triangles: Indices) -> Floats:
             normals[a, axis] += part
             normals[b, axis] += part
             normals[c, axis] += part
-    for v in range(len(normals)):
-        length = np.sqrt(normals[v, 0] ** 2 + normals[v, 1] ** 2 + normals[v, 2] ** 2) + 1e-12
-        for axis in range(3):
-            normals[v, axis] /= length
     return normals
+
+
+def vertex_normals(vertices: Floats, triangles: Indices) -> Floats:
+    normals = _summed_normals(vertices, triangles)
+    return np.asarray(normals / _lengths(normals)[:, None])
+
+
+def vertex_areas(vertices: Floats, triangles: Indices) -> Floats:
+    return _lengths(_summed_normals(vertices, triangles))
+
+
+def _lengths(vectors: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)) + np.float32(1e-12))
 
 
 @kernel

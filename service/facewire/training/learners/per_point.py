@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from facewire.boosted.local import LocalLinear
+from facewire.training.learners.ridge import moments, solve_ridge
 from facewire.training.learners.trees import FlatTrees, Growth, boost, flatten
 from facewire.types import Features, Floats, Indices, Progress
 
@@ -50,9 +51,7 @@ def fit_local(own: Features, moves: Floats, penalty: float) -> LocalLinear:
     weights, bias = np.zeros((count, 2, width), np.float32), np.zeros((count, 2), np.float32)
     for point in np.flatnonzero(~np.isnan(moves[..., 0]).all(axis=0)):
         known = ~np.isnan(moves[:, point, 0])
-        rows, wanted = own[known, point].astype(np.float64), moves[known, point]
-        centred = rows - rows.mean(axis=0)
-        gram = centred.T @ centred + penalty * len(rows) * np.eye(width)
-        weights[point] = np.linalg.solve(gram, centred.T @ wanted).T
-        bias[point] = wanted.mean(axis=0) - weights[point] @ rows.mean(axis=0)
+        every = moments(own[known, point], moves[known, point], np.ones(known.sum(), np.float32))
+        weights[point] = solve_ridge(every.gram, every.cross, penalty * every.weight).T
+        bias[point] = every.mean_out - weights[point] @ every.mean_in
     return LocalLinear(weights, bias)

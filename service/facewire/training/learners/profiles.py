@@ -37,8 +37,8 @@ def teach(
     """Improve `profiles` in place by stochastic gradient ascent. `pick` is told the share done."""
     for step in range(steps):
         picture = pick(step / steps)
-        turn, shift = (complex(*rng.normal(0, _PATCH_ERROR, 2)) for _ in range(2))
-        to_image = picture.placement.after(Similarity(np.exp(turn), shift)).after(PATCH_TO_UNIT)
+        twist, shift = (complex(*rng.normal(0, _PATCH_ERROR, 2)) for _ in range(2))
+        to_image = picture.placement.after(Similarity(np.exp(twist), shift)).after(PATCH_TO_UNIT)
         patch, truth = cut_patch(picture.image, to_image), to_image.inverse()(picture.points_px)
         sums = integrate(degrade(rng, patch) if rng.random() < 0.5 else patch)
         # Now and then a neighbouring cluster, as the search will also pick.

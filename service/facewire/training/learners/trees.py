@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import orjson
+from numpy.typing import ArrayLike
 
 from facewire.boosted.trees import Trees
 from facewire.errors import UnavailableError
@@ -66,8 +67,10 @@ def flatten(booster: xgboost.Booster, depth: int, columns: Indices) -> FlatTrees
     return columns[np.array(ids)].astype(np.int32), whole_cuts, np.array(leaves, np.float32)
 
 
-def gather(groups: Iterable[FlatTrees]) -> Trees:
-    return Trees(*map(np.array, zip(*groups, strict=True)))
+def gather(groups: Iterable[FlatTrees], firsts: ArrayLike) -> Trees:
+    """`firsts` has the first output that each group adds to."""
+    feature_ids, cuts, leaves = map(np.array, zip(*groups, strict=True))
+    return Trees(feature_ids, cuts, leaves, np.array(firsts, np.int32))
 
 
 def _fill(tree: dict[str, Any], depth: int) -> tuple[list[int], list[float], list[list[float]]]:

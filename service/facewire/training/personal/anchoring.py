@@ -1,10 +1,12 @@
 """Learning which of the core's points each labelled point moves with."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from facewire.methods.anchors import Anchors
 from facewire.shapes.pose_estimator import PoseEstimator
-from facewire.training.personal.examples import Example, upright
+from facewire.training.personal.examples import Example, LabelledExample, upright
 from facewire.training.suggest import most_varied
 from facewire.types import Doubles, Shapes
 
@@ -19,17 +21,19 @@ _FAR_COST = 0.5
 _OFFSET_COST = 0.2
 
 
-def fit_anchors(estimator: PoseEstimator, examples: list[Example]) -> Anchors:
+def fit_anchors(estimator: PoseEstimator, examples: Sequence[Example]) -> Anchors:
     labels, cores = (shapes.astype(np.float64) for shapes in upright(examples))
     axes = estimator.weights.astype(np.float64)
-    clear = np.array([example.sighting.clear for example in examples], np.float64)
+    clear = np.array([example.sighting.fit.clear for example in examples], np.float64)
     rows = [_tie(labels[:, point], cores, clear, axes) for point in range(labels.shape[1])]
     weights, nearness = (np.array(part, np.float32) for part in zip(*rows, strict=True))
-    cores_px: Shapes = np.array([example.sighting.points_px for example in examples])
+    cores_px: Shapes = np.array([example.sighting.fit.points_px for example in examples])
     return Anchors(weights, nearness, cores_px[most_varied(cores_px, _KNOWN_SHAPES)])
 
 
-def without_blunders(estimator: PoseEstimator, examples: list[Example]) -> list[Example]:
+def without_blunders(
+    estimator: PoseEstimator, examples: list[LabelledExample]
+) -> list[LabelledExample]:
     """Unlabel points that lie far from their anchors, and frames in which most points are off."""
     labels, cores = upright(examples)
     errors = np.linalg.norm(fit_anchors(estimator, examples).weights @ cores - labels, axis=2)

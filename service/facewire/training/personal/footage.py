@@ -3,14 +3,16 @@
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from facewire.formats.label_sets.frames import LabelledFrame
+from facewire.core.frame import Frame
+from facewire.core.model import FIND_DRIFT
 from facewire.formats.media.video import read_frames
-from facewire.shapes.patch import UNIT_PX, shrink_gray
+from facewire.shapes.patch import UNIT_PX
 from facewire.tracker import Tracker
 from facewire.tracking.model import Model
-from facewire.training.personal.examples import Example, example_near
+from facewire.training.personal.examples import Example, LabelledExample
 from facewire.training.personal.left_out import Fold, first_sight
 from facewire.types import Gray, Points, Progress
 
@@ -21,7 +23,7 @@ _SURE = 0.95
 
 
 def unlabelled_faces(
-    generic: Model, video: Path, examples: list[Example], progress: Progress
+    generic: Model, video: Path, examples: list[LabelledExample], progress: Progress
 ) -> list[Example]:
     """Faces from all over the video; their points are the generic model's until `model_label`."""
     tracker, stride = Tracker(generic, smoothing=False), 1
@@ -32,7 +34,7 @@ def unlabelled_faces(
     followed = False
     for frame in islice(frames, _MOST_FRAMES if placed else 0):
         if example := placed.get(frame.index):
-            tracker.reset(example.sighting.points_px)
+            tracker.reset(example.sighting.fit.points_px)
         faces = tracker.update(frame.image, frame.time_ms).faces
         followed = bool(faces) and (followed or example is not None)
         if followed and not example and frame.index % stride == 0 and faces[0].confidence > _SURE:
@@ -45,14 +47,19 @@ def unlabelled_faces(
 
 def _close_up(generic: Model, image: Gray, points_px: Points) -> Example | None:
     """Only the face is kept, at no more than four times a patch's size, to bound the memory."""
-    placement, _ = generic.core.hierarchy.estimator.read(points_px)
+    placement = generic.locator.estimator.read(points_px).placement
     unit_px, middle = placement.scale, np.array((placement.shift.real, placement.shift.imag))
     shrink = 1 << int(np.log2(max(unit_px / (2 * UNIT_PX), 1)))
     (left, top), (right, bottom) = (middle + _CORNERS * unit_px).clip(0).astype(int)
-    face = shrink_gray(image[top:bottom, left:right], shrink).copy()
-    near_px = ((points_px - (left, top)) / shrink).astype(np.float32)
-    picture = LabelledFrame("", face, near_px, np.zeros(len(near_px), bool), None)
-    return example_near(generic, picture, near_px)
+    face = cv2.resize(
+        image[top:bottom, left:right], None, None, 1 / shrink, 1 / shrink, cv2.INTER_AREA
+    )
+    frame, near_px = (
+        Frame.still(np.array(face)),
+        ((points_px - (left, top)) / shrink).astype(np.float32),
+    )
+    sighting = generic.core.sight(frame, near_px, FIND_DRIFT)
+    return Example(frame, sighting, near_px) if sighting else None
 
 
 def model_label(generic: Model, folds: list[Fold], face: Example) -> Example:

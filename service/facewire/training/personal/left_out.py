@@ -1,6 +1,6 @@
 """Judging a recipe on frames that it did not learn from. Errors are in percent of the face unit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +11,12 @@ from facewire.errors import InputError
 from facewire.formats.label_sets.frames import Labels
 from facewire.methods.base import Method
 from facewire.shapes.scheme import PointScheme
+from facewire.tracking.model import Model
+from facewire.tracking.people import Person
 from facewire.tracking.result import Face
 from facewire.tracking.track import Track
 from facewire.training.learners.per_point import part
-from facewire.training.personal.examples import Example, never_placed
+from facewire.training.personal.examples import Example, LabelledExample, never_placed
 from facewire.types import Flags, Floats, Indices, Progress, Shapes
 
 # A label is suspect if it misses by this much, and by so many of its point's median misses.
@@ -24,14 +26,14 @@ _HIDDEN_SLACK = 3.0  # where a point cannot be seen, the model is likelier than 
 
 class Fold(NamedTuple):
     method: Method
-    held: list[Example]  # left out of its training
+    held: list[LabelledExample]  # left out of its training
     untaught: Flags  # the points that none of its examples had
 
 
 def train_folds(
-    fit: Callable[[list[Example], Progress], Method],
-    examples: list[Example],
-    taught: list[Example],
+    fit: Callable[[Sequence[Example], Progress], Method],
+    examples: list[LabelledExample],
+    taught: list[LabelledExample],
     count: int,
     progress: Progress,
 ) -> list[Fold]:
@@ -51,9 +53,11 @@ def train_folds(
 
 def first_sight(core: Core, method: Method, example: Example) -> Face:
     """What a tracker would report on first seeing this face."""
-    follower = method.follower(core)
-    sighting = follower.locate(example.frame, example.sighting.points_px) or example.sighting
-    return Track(1, follower, sighting, smoothing=False).report(example.frame)
+    names = tuple(map(str, range(method.point_count(core.locator))))
+    model = Model(PointScheme(names), {}, core, core.locator, method)
+    track = Track(model, Person(core, example.sighting.fit), example.sighting, smoothing=False)
+    track.advance(example.frame)
+    return track.face(1)
 
 
 def misses_percent(core: Core, folds: list[Fold]) -> Shapes:
@@ -86,7 +90,7 @@ def describe(core: Core, labels: Labels, folds: list[Fold], twins: Indices) -> d
 
 
 def _suspects(
-    scheme: PointScheme, faces: list[tuple[Face, Example]], errors: Floats
+    scheme: PointScheme, faces: list[tuple[Face, LabelledExample]], errors: Floats
 ) -> list[dict[str, Any]]:
     """Frames with labels far from where the other frames say they should be; the worst first."""
     overall = np.nanmedian(errors)  # one more row, so that even an unchecked point has a median

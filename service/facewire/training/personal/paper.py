@@ -1,22 +1,23 @@
 """The paper's tracker and its linear baseline (Section III-A and III-B, and Algorithm 2)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from facewire.boosted.level import Level
-from facewire.boosted.pixels import PIXEL_ONE, PixelSupport
-from facewire.boosted.support import View
+from facewire.boosted.level import POINT_OUTPUTS
+from facewire.boosted.pixels import PIXEL_ONE, PixelLevel, PixelSupport
+from facewire.boosted.trees import NO_TREES
 from facewire.core.model import Core
+from facewire.kernels import frozen
 from facewire.methods.predictors import WINDOW_PX, Predictors, window_on
 from facewire.training.genes import PERCENT_PX, Gene, Genome
 from facewire.training.learners.per_point import fit_local, grow, in_threads, part
 from facewire.training.learners.trees import FlatTrees, Growth, gather
 from facewire.training.personal.anchoring import fit_anchors
 from facewire.training.personal.examples import Example, example_count
-from facewire.types import Features, Floats, Indices, Points, Progress, Shapes
+from facewire.types import Features, Floats, Gray, Indices, Points, Progress, Shapes
 
 SUPPORT_PIXELS = 80  # the paper's D_S
 ROTATION_DEG = 8.0  # σR
@@ -30,38 +31,38 @@ _LINEAR_PENALTY = (4 * PIXEL_ONE) ** 2  # as if each pixel had 4 grey levels of 
 
 
 class _Window(NamedTuple):
-    view: View
+    image: Gray
     truth: Points  # NaN where unknown
     filled: Points  # the anchor stands in for what is unknown
 
 
-_Learn = Callable[[PixelSupport, Features, Shapes, Progress], Level]
+_Learn = Callable[[PixelSupport, Features, Shapes, Progress], PixelLevel]
 
 
 def fit_paper(
-    core: Core, examples: list[Example], genome: Genome, seed: int, progress: Progress
+    core: Core, examples: Sequence[Example], genome: Genome, seed: int, progress: Progress
 ) -> Predictors:
     return _fit(core, examples, genome, seed, progress, _boosted_level)
 
 
 def fit_baseline(
-    core: Core, examples: list[Example], genome: Genome, seed: int, progress: Progress
+    core: Core, examples: Sequence[Example], genome: Genome, seed: int, progress: Progress
 ) -> Predictors:
     return _fit(core, examples, genome, seed, progress, _linear_level)
 
 
 def _fit(
     core: Core,
-    examples: list[Example],
+    examples: Sequence[Example],
     genome: Genome,
     seed: int,
     progress: Progress,
     learn: _Learn,
 ) -> Predictors:
-    rng, anchors = np.random.default_rng(seed), fit_anchors(core.hierarchy.estimator, examples)
+    rng, anchors = np.random.default_rng(seed), fit_anchors(core.locator.estimator, examples)
     count = example_count(examples, _EXAMPLES)
     pictures = [
-        _rotated(rng, example, anchors.place(example.sighting.points_px))
+        _rotated(rng, example, anchors.place(example.sighting.fit.points_px))
         for _ in range(min(_ROTATIONS, count // len(examples)))
         for example in examples
     ]
@@ -76,11 +77,11 @@ def _fit(
 
 
 def _rotated(rng: Generator, example: Example, anchored_px: Points) -> _Window:
-    turn = np.exp(1j * np.radians(rng.normal(0, ROTATION_DEG)))
-    to_frame = window_on(example.sighting.placement, complex(turn))
+    rotation = np.exp(1j * np.radians(rng.normal(0, ROTATION_DEG)))
+    to_frame = window_on(example.sighting.fit.placement, complex(rotation))
     truth = to_frame.inverse()(example.points_px)
     filled = np.where(np.isnan(truth), to_frame.inverse()(anchored_px), truth)
-    return _Window(View(example.frame.cut(to_frame, WINDOW_PX)), truth, filled)
+    return _Window(example.frame.cut(to_frame, WINDOW_PX), truth, filled)
 
 
 def _support(rng: Generator, pictures: list[_Window], gene: Gene) -> PixelSupport:
@@ -91,7 +92,9 @@ def _support(rng: Generator, pictures: list[_Window], gene: Gene) -> PixelSuppor
     offsets_px = np.dstack([radii_px * np.cos(angles), radii_px * np.sin(angles)])
     partners = _partners(pictures[0].filled, _MOST_PARTNERS if gene["shape"] else 0)
     raw = PixelSupport(offsets_px.astype(np.float32), np.zeros(size, np.float32), partners)
-    total = sum(_sample(raw, it.view, it.filled)[:, :SUPPORT_PIXELS] / PIXEL_ONE for it in pictures)
+    total = sum(
+        _sample(raw, it.image, it.filled)[:, :SUPPORT_PIXELS] / PIXEL_ONE for it in pictures
+    )
     return PixelSupport(raw.offsets_px, np.array(total / len(pictures), np.float32), partners)
 
 
@@ -103,8 +106,8 @@ def _partners(shape: Points, most: int) -> Indices:
     return np.ascontiguousarray(others[:, kept], np.int32)
 
 
-def _sample(support: PixelSupport, view: View, shape: Points) -> Features:
-    return support.sample(view, shape, np.ones(len(shape), np.float32)).reshape(len(shape), -1)
+def _sample(support: PixelSupport, image: Gray, shape: Points) -> Features:
+    return support.sample(image, shape).reshape(len(shape), -1)
 
 
 def _example(
@@ -113,7 +116,7 @@ def _example(
     """Eq. 13 and Fig. 2: all points take one offset, and each sees its partners through noise."""
     offset = rng.standard_normal(2, np.float32) * gene["offset"] * PERCENT_PX
     shape = picture.filled + offset
-    features = _sample(support, picture.view, shape)
+    features = _sample(support, picture.image, shape)
     noise = rng.standard_normal(shape.shape) * gene["noise"] * PERCENT_PX * PIXEL_ONE
     features[:, SUPPORT_PIXELS:] += noise.astype(np.int16)[support.partners].reshape(len(shape), -1)
     return features, picture.truth - shape
@@ -121,7 +124,7 @@ def _example(
 
 def _boosted_level(
     support: PixelSupport, features: Features, moves: Shapes, progress: Progress
-) -> Level:
+) -> PixelLevel:
     count, points, width = features.shape
 
     def group(number: int) -> FlatTrees:
@@ -129,11 +132,13 @@ def _boosted_level(
         columns = np.arange(point * width, (point + 1) * width, dtype=np.int32)
         return grow(features.reshape(count, -1), columns, moves[:, point, axis, None], GROWTH)
 
-    return Level(support, None, gather(in_threads(group, range(2 * points), progress, "boosting")))
+    firsts = POINT_OUTPUTS * np.arange(points)[:, None] + (0, 1)
+    groups = in_threads(group, range(2 * points), progress, "boosting")
+    return PixelLevel(support, None, frozen(gather(groups, firsts.ravel())))
 
 
 def _linear_level(
     support: PixelSupport, features: Features, moves: Shapes, progress: Progress
-) -> Level:
+) -> PixelLevel:
     progress(0, "fitting linear predictors")
-    return Level(support, fit_local(features, moves, _LINEAR_PENALTY), None)
+    return PixelLevel(support, fit_local(features, moves, _LINEAR_PENALTY), frozen(NO_TREES))

@@ -1,6 +1,6 @@
 """Holding a personal model to the generic one: each point keeps what helped on left-out frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,7 @@ _CLEARLY_WORSE, _CLEARLY_BETTER = -1.0, 3.0  # in standard errors
 _SAME_POINT = 0.06  # in face units
 
 
-def find_twins(scheme: PointScheme, examples: list[Example]) -> Indices:
+def find_twins(scheme: PointScheme, examples: Sequence[Example]) -> Indices:
     """The generic model's point that each label means, by its name or its place; -1 for none."""
     labels, cores = upright(examples)
     twins = np.empty(len(scheme), np.int32)
@@ -39,7 +39,7 @@ def temper(core: Core, folds: list[Fold], twins: Indices) -> Callable[[Method], 
 
     def tempered(method: Method, trust: Floats, yields: Flags) -> Method:
         assert isinstance(method, Personal)
-        twin_weights = np.eye(core.point_count, dtype=np.float32)[twins]
+        twin_weights = np.eye(core.locator.point_count, dtype=np.float32)[twins]
         weights = np.where(yields[:, None], twin_weights, method.anchors.weights)
         anchors = replace(method.anchors, weights=weights)
         return replace(method, anchors=anchors, trust=trust * ~yields, twins=twins)

@@ -17,7 +17,7 @@ from facewire.tracking.model import Model
 from facewire.training import TunableRecipe
 from facewire.training.genes import Genome
 from facewire.training.learners.per_point import part
-from facewire.training.personal.examples import Example, find_examples
+from facewire.training.personal.examples import LabelledExample, find_examples
 from facewire.training.recipes import CrossValidation, quietly
 from facewire.types import Points, Progress
 
@@ -41,9 +41,9 @@ def candidate_cost(
             raise InputError("a search needs labelled pictures that are frames of the video")
         validation = CrossValidation(generic.core, labels.scheme, examples, recipe, genome, seed)
         folds, _ = validation.cross_train(part(progress, 0.05, 0.9))
-    stops: dict[int, tuple[Model, Example]] = {}
+    stops: dict[int, tuple[Model, LabelledExample]] = {}
     for method, held, _ in folds:
-        model = Model(labels.scheme, {}, generic.core, method)
+        model = Model(labels.scheme, {}, generic.core, generic.locator, method)
         stops |= {n: (model, it) for it in held if (n := it.source.video_frame) is not None}
     frames = read_frames(video, progress=lambda share, _: progress(0.9 + share / 10, "tracking"))
     restarts = {number: (model, example.points_px) for number, (model, example) in stops.items()}

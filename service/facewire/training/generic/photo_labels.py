@@ -1,0 +1,71 @@
+"""The labelling model's expressions and irises, put on the scale of the rendered heads."""
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.spatial.transform import Rotation
+
+from facewire.core.eyes import EYE_POINTS
+from facewire.mask.channels import select_channels
+from facewire.training.generic.photos import Photo
+from facewire.training.generic.stills import INNER
+from facewire.types import Doubles, Floats
+
+# That model reads something into most resting faces, and hardly reaches 1. So a channel's rest is
+# the label that this share of people stay under, and its full movement that of one in a thousand.
+_RESTING, _RESTING_IN_SMILES, _FULL = 0.72, 0.45, 0.999
+_IN_SMILES = select_channels("mouthSmile", "mouthUpperUp", "mouthLowerDown")  # half of photographs
+_BLINKS, _OPEN, _SHUT = select_channels("eyeBlink"), 0.3, 0.66
+# It never moves these. People seldom do in a photograph either, so 0 is nearly always right.
+_SELDOM = select_channels("cheekPuff", "jawForward", "jawLeft", "jawRight", "mouthClose")
+_EYE_RADIUS_UNITS = 0.12  # from the point that an eye turns about to its pupil: 11 mm
+_IRIS_ERROR_UNITS = 0.012
+
+
+def calibrated_expressions(photos: list[Photo]) -> Floats:
+    """NaN where a channel is not known."""
+    raw = np.array([photo.expression for photo in photos])
+    rests, fulls = np.nanquantile(raw, (_RESTING, _FULL), axis=0)
+    rests[_IN_SMILES] = np.nanquantile(raw[:, _IN_SMILES], _RESTING_IN_SMILES, axis=0)
+    rests[_BLINKS], fulls[_BLINKS] = _OPEN, _SHUT
+    levels: Floats = ((raw - rests) / (fulls - rests).clip(0.4)).clip(0, 1).astype(np.float32)
+    levels[:, _SELDOM] *= 0
+
+    def of(name: str) -> Floats:
+        return np.asarray(levels[:, select_channels(name)])
+
+    # Nor does it move these, but FACS says what they come with: a raised cheek narrows the eye
+    # above a smile, and a wrinkled nose lowers the brow and lifts the lip.
+    narrowed = ((raw[:, select_channels("eyeSquint")] - 0.25) / 0.45).clip(0, 1)
+    raised = of("mouthSmile") ** 2 * narrowed
+    scowling = of("browDown") > 0.2
+    levels[:, select_channels("cheekSquint")] = np.where(scowling & (raised < 0.3), np.nan, raised)
+    levels[:, select_channels("noseSneer")] = np.where(scowling, np.nan, 0 * raised)
+    levels[:, select_channels("eyeLook")] = 0
+    return levels
+
+
+def estimated_gazes(photos: list[Photo], marks_cm: Floats) -> Floats:
+    """(photos, 2): x and y of the gaze as a unit vector, from the irises and the eyes' corners.
+
+    Where the eyeballs lie behind those corners is learned from the photographs themselves, since
+    more people look at the camera than at any other place.
+    """
+    turns = np.array([_rotation(photo, marks_cm)[:2] for photo in photos])
+    corners = EYE_POINTS[:, [0, 3]].ravel()
+    seen = [
+        (it.irises_px.mean(axis=0) - it.points_px[corners].mean(axis=0)) / it.unit_px
+        for it in photos
+    ]
+    offsets, known = np.array(seen, np.float64), ~np.isnan(seen).any(axis=1)
+
+    def misses(behind: Doubles) -> Doubles:
+        return np.asarray((offsets[known] - turns[known, :, 1:] @ behind).ravel())
+
+    behind = least_squares(misses, (0, 0), loss="arctan", f_scale=_IRIS_ERROR_UNITS).x
+    return np.asarray((offsets - turns[:, :, 1:] @ behind) / _EYE_RADIUS_UNITS, np.float32)
+
+
+def _rotation(photo: Photo, marks_cm: Floats) -> Doubles:
+    solid, head = np.c_[photo.points_px, photo.depths_px][INNER], marks_cm[INNER]
+    turn = Rotation.align_vectors(solid - solid.mean(axis=0), head - head.mean(axis=0))[0]
+    return np.asarray(turn.as_matrix())
