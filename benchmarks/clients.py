@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from facewire.formats.media.video import read_frames
-from tests.clients.browser import chromium, write_camera
-from tests.serving import serving
+from harness.browser import chromium, write_camera
+from harness.serving import serving
 
 sys.path.append(str(Path(__file__).parents[1] / "clients" / "python"))
 from facewire_client import Client

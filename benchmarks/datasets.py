@@ -13,8 +13,8 @@ import httpx
 import numpy as np
 
 from facewire.formats.label_sets import read_labels
-from tests.labelling import pts, zipped
-from tests.serving import serving
+from harness.labelling import pts, zipped
+from harness.serving import serving
 
 SIZES = ((5, 68), (50, 68), (500, 68), (50, 1), (50, 20), (50, 200), (500, 200))  # frames, points
 URL = "/v1/datasets/sized"

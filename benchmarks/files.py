@@ -18,7 +18,7 @@ import av
 import cv2
 
 from facewire.formats.media.video import read_frames
-from tests.serving import FACEWIRE
+from harness.serving import FACEWIRE
 
 DECODE = """import av, sys
 video = av.open(sys.argv[1])

@@ -26,7 +26,7 @@ import uvloop
 from websockets.asyncio.client import connect
 
 from benchmarks.cameras import Camera, Footage, Tally, record, run_cameras
-from tests.serving import Server, serving, wait_until
+from harness.serving import Server, serving, wait_until
 
 TARGETS = ((20, False), (40, True))  # streams on one core, and whether they send crops
 PEERS_SCRIPT = Path(__file__).parents[2] / "shared" / "tools" / "peers.py"

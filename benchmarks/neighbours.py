@@ -19,8 +19,8 @@ import cv2
 import numpy as np
 
 from benchmarks.datasets import make_labels
-from tests.api.sockets import ask, encoded, stream
-from tests.serving import Server, serving
+from harness.serving import Server, serving
+from harness.sockets import ask, encoded, stream
 
 RESET = '{"type": "reset"}'
 DATASETS = 6  # more than the server keeps in memory

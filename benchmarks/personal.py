@@ -43,7 +43,7 @@ from facewire.training.recipes import train
 from facewire.training.search.budget import Budget
 from facewire.training.search.cost import candidate_cost, track_between_labels
 from facewire.training.search.genetic import search
-from tests.labelling import pts
+from harness.labelling import pts
 
 PAPER_POINTS = np.r_[17:27, 30:68]
 PAPER_CLIPS = "webcam", "turns", "restless", "grimaces"  # the longest, and the widest turns

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-from tests.serving import FACEWIRE, serving
+from harness.serving import FACEWIRE, serving
 
 
 def _installed(package, path):

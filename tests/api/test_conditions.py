@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.labelling import noise_labels, zipped
+from harness.labelling import noise_labels, zipped
 
 
 @pytest.fixture

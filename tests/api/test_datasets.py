@@ -5,7 +5,7 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 
-from tests.labelling import await_job, label_video, noise_labels, png, run_job, start_job, zipped
+from harness.labelling import await_job, label_video, noise_labels, png, run_job, start_job, zipped
 from tests.videos import write_video
 
 FREE_BOX = b"\0\0\0\x08free"  # makes an MP4 another file, with the same frames

@@ -5,8 +5,8 @@ import httpx
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from tests.api.sockets import ask, dial, encoded, last_words, stream
-from tests.serving import serving
+from harness.serving import serving
+from harness.sockets import ask, dial, encoded, last_words, stream
 
 TOKEN, FRIEND, STRANGER = "correct-horse", "https://app.example", "https://other.example"
 

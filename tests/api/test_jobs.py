@@ -8,8 +8,8 @@ from facewire.errors import BusyError
 from facewire.jobs import client
 from facewire.jobs.requests import TrackRequest
 from facewire.store.folder import DataFolder
-from tests.labelling import await_job, label_video, noise_labels, run_job, start_job, zipped
-from tests.serving import free_port, serving, wait_until
+from harness.labelling import await_job, label_video, noise_labels, run_job, start_job, zipped
+from harness.serving import free_port, serving, wait_until
 from tests.videos import write_video
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.api.sockets import encoded
+from harness.sockets import encoded
 
 
 def test_a_picture_gets_a_result(http, portrait):

@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-from tests.labelling import noise_labels, start_job, zipped
-from tests.serving import serving
+from harness.labelling import noise_labels, start_job, zipped
+from harness.serving import serving
 
 CHECKS = "not_a_server_error,status_code_conformance,response_schema_conformance"
 # Made-up names find nothing, so one run names things that exist.

@@ -12,8 +12,8 @@ import trustme
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import ConnectionClosed
 
-from tests.api.sockets import ask, encoded, receive, stream
-from tests.serving import free_port, serving, wait_until
+from harness.serving import free_port, serving, wait_until
+from harness.sockets import ask, encoded, receive, stream
 
 
 def metric(server, name, **labels):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from facewire import Tracker
 from facewire.formats.media.video import read_frames
-from tests.api.sockets import ask, encoded, receive, stream, with_header
+from harness.sockets import ask, encoded, receive, stream, with_header
 
 
 @pytest.fixture(scope="module")

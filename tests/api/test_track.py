@@ -6,8 +6,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from facewire.assets import MODELS_FOLDER
-from tests.api.sockets import ask, dial, encoded, last_words, receive, stream
-from tests.serving import serving, wait_until
+from harness.serving import serving, wait_until
+from harness.sockets import ask, dial, encoded, last_words, receive, stream
 
 
 def test_the_ready_message_describes_the_results(server, portrait):

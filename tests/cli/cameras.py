@@ -14,7 +14,7 @@ from threading import Event, Thread
 import av
 import pytest
 
-from tests.serving import wait_until
+from harness.serving import wait_until
 
 PASSWORD = "s3cret"
 

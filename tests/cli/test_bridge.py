@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from facewire import Tracker
 from facewire.formats.media.video import read_frames
-from tests.serving import FACEWIRE
+from harness.serving import FACEWIRE
 from tests.videos import write_video
 
 

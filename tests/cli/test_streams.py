@@ -13,8 +13,8 @@ import trustme
 
 from facewire.errors import InputError
 from facewire.formats.media.stream import Stream
+from harness.serving import FACEWIRE, free_port
 from tests.cli.cameras import PASSWORD, http_server, rtsp_camera
-from tests.serving import FACEWIRE, free_port
 from tests.videos import write_video
 
 NOISE = np.random.default_rng(0).integers(0, 256, (30, 128, 128, 3), np.uint8)

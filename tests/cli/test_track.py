@@ -15,7 +15,7 @@ import facewire
 from facewire.batch import TrackSettings, track_file
 from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model
-from tests.serving import FACEWIRE, wait_until
+from harness.serving import FACEWIRE, wait_until
 from tests.videos import write_video
 
 

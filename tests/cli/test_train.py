@@ -5,7 +5,7 @@ import pytest
 
 from facewire import Tracker
 from facewire.formats.media.video import read_frames
-from tests.labelling import label_video, noise_labels, run_job, zipped
+from harness.labelling import label_video, noise_labels, run_job, zipped
 
 
 @pytest.fixture

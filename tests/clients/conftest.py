@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from facewire.formats.media.video import read_frames
-from tests.clients.browser import CHROMIUM, chromium, write_camera
-from tests.serving import serving
+from harness.browser import CHROMIUM, chromium, write_camera
+from harness.serving import serving
 
 PATIENCE_MS = 60_000
 

@@ -12,7 +12,7 @@ from itertools import count
 
 from websockets.sync.client import connect
 
-from tests.serving import wait_until
+from harness.serving import wait_until
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 PATIENCE_S = 60

@@ -15,8 +15,8 @@ import pytest
 from PIL import Image
 
 from facewire_client import AsyncClient, Client, FacewireError
-from tests.labelling import noise_labels, pts, zipped
-from tests.serving import free_port
+from harness.labelling import noise_labels, pts, zipped
+from harness.serving import free_port
 
 ROOT = Path(__file__).parents[2]
 CLIENT = ROOT / "clients" / "python"

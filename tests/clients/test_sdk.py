@@ -10,9 +10,9 @@ import httpx
 import numpy as np
 import pytest
 
+from harness.labelling import await_job
+from harness.serving import free_port, serving, wait_until
 from tests.clients.firefox import FIREFOX, firefox
-from tests.labelling import await_job
-from tests.serving import free_port, serving, wait_until
 from tests.videos import write_video
 
 START = """async ([options, asElement, from]) => {

@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from harness.labelling import noise_labels, zipped
 from tests.clients.studio import (
     answer,
     drag,
@@ -14,7 +15,6 @@ from tests.clients.studio import (
     see,
     selected_point,
 )
-from tests.labelling import noise_labels, zipped
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
+from harness.labelling import noise_labels, zipped
 from tests.clients.studio import (
     NAME,
     answer,
@@ -14,7 +15,6 @@ from tests.clients.studio import (
     press,
     see,
 )
-from tests.labelling import noise_labels, zipped
 
 
 def entry(page, section, name):

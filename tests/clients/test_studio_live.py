@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from harness.serving import free_port, serving
 from tests.clients.studio import (
     answer,
     choose_file,
@@ -19,7 +20,6 @@ from tests.clients.studio import (
     press,
     see,
 )
-from tests.serving import free_port, serving
 from tests.videos import write_video
 
 NUMBER = re.compile(r"\d")

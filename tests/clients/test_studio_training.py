@@ -7,6 +7,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from facewire.assets import MODELS_FOLDER
+from harness.labelling import label_video, noise_labels, zipped
 from tests.clients.studio import (
     JOB_MS,
     NAME,
@@ -20,7 +21,6 @@ from tests.clients.studio import (
     see,
     selected_point,
 )
-from tests.labelling import label_video, noise_labels, zipped
 from tests.videos import write_video
 
 

@@ -20,7 +20,7 @@ from facewire.formats.label_sets import (
 )
 from facewire.formats.label_sets.label_file import Annotation, LabelFile, Mark
 from facewire.shapes.scheme import IBUG68, PointScheme
-from tests.labelling import noise_labels, png, pts, zipped
+from harness.labelling import noise_labels, png, pts, zipped
 
 NAN = float("nan")
 PTS = b"version: 1\nn_points:  3\n{\n31.5 41.0\t\n61 41\nnan nan\n}"

@@ -6,7 +6,7 @@ from facewire.errors import InputError
 from facewire.formats.label_sets import read_labels
 from facewire.formats.label_sets.placing import placed_in
 from facewire.formats.media.video import read_frames
-from tests.labelling import pts
+from harness.labelling import pts
 
 NUMBERS = [0, 30, 60, 119]
 

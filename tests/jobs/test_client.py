@@ -10,9 +10,9 @@ from facewire.jobs import client
 from facewire.jobs.client import Jobs
 from facewire.jobs.requests import TrackRequest, TrainRequest
 from facewire.store.folder import DataFolder
-from tests.labelling import label_video
-from tests.serving import free_port, wait_until
-from tests.workers import working
+from harness.labelling import label_video
+from harness.serving import free_port, wait_until
+from harness.workers import working
 
 TRACK = TrackRequest(kind="track", dataset="ann")
 

@@ -11,10 +11,10 @@ from websockets.sync.client import connect
 from facewire.jobs.client import Jobs
 from facewire.jobs.requests import TrackRequest
 from facewire.store.folder import DataFolder
-from tests.labelling import await_job, label_video, start_job
-from tests.serving import serving, wait_until
+from harness.labelling import await_job, label_video, start_job
+from harness.serving import serving, wait_until
+from harness.workers import postgres, postgres_programs, working
 from tests.videos import write_video
-from tests.workers import postgres, postgres_programs, working
 
 REFUSE_TO_RECORD = """CREATE TRIGGER refuse BEFORE UPDATE ON workflow_status
 WHEN new.status = 'ERROR' BEGIN SELECT RAISE(ABORT, 'no room to record'); END"""

@@ -7,7 +7,7 @@ import pytest
 
 from facewire.store.datasets import snapshot
 from facewire.store.folder import DataFolder
-from tests.labelling import noise_labels, zipped
+from harness.labelling import noise_labels, zipped
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ import pytest
 
 from facewire.errors import ConflictError, InputError, NotFoundError
 from facewire.store.folder import DataFolder
-from tests.labelling import noise_labels, run_job, zipped
-from tests.serving import serving
+from harness.labelling import noise_labels, run_job, zipped
+from harness.serving import serving
 
 STORED = Path(__file__).parents[1] / "stored" / "data-1"
 THEIRS = "datasets/photos/a.jpg", "inputs/take1/a.mp4", "scratch/notes/a.txt"

@@ -1,4 +1,4 @@
-"""A real `facewire serve` on loopback, for tests and benchmarks."""
+"""A real `facewire serve` on loopback."""
 
 import os
 import socket

@@ -1,4 +1,4 @@
-"""Real job workers and a real Postgres of our own, for tests and benchmarks."""
+"""Real job workers and a real Postgres of our own."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.serving import FACEWIRE, free_port, wait_until
+from harness.serving import FACEWIRE, free_port, wait_until
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A real Chromium whose camera shows a clip, for tests and benchmarks."""
+"""A real Chromium whose camera shows a clip."""
 
 import shutil
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Labels and zips for tests, and ways to drive jobs."""
+"""Labels and zips, and ways to drive jobs."""
 
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -6,7 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import cv2
 import numpy as np
 
-from tests.serving import wait_until
+from harness.serving import wait_until
 
 
 def png(width=100, height=120, seed=0):

@@ -1,0 +1,1 @@
+"""Real servers, workers and browsers, and ways to drive them, for both tests and benchmarks."""
