@@ -13,10 +13,12 @@ import numpy as np
 from facewire import Tracker
 from facewire.assets import MODELS_FOLDER
 from facewire.formats.model import SUFFIX, model_bytes, read_model
+from facewire.mask.mesh_file import write_mesh
 from facewire.methods.base import Method
 from facewire.shapes.scheme import IBUG68
 from facewire.tracking.model import Model
 from facewire.training.generic.core import Build
+from facewire.training.generic.mesh import fit_mesh
 from facewire.training.generic.photos import Photo
 from facewire.training.generic.stills import INNER
 
@@ -126,6 +128,7 @@ def main() -> None:
     cv2.setNumThreads(1)  # the pictures are small, and already shared among processes
     build = Build(args.data, log, keep=args.keep)
     core = build.core()
+    write_mesh(fit_mesh(build.heads, core.mask))
     save("generic", Model(IBUG68, {}, core, core.locator, Method()), build.held_out)
     save("asm", Model(IBUG68, {}, core, core.locator, build.asm()), build.held_out)
     log("done")

@@ -1,7 +1,14 @@
 import json
+import subprocess
 
 import cv2
+import httpx
 from websockets.sync.client import connect
+
+from facewire.mask.channels import CHANNELS
+
+VALIDATE = """require("gltf-validator").validateBytes(new Uint8Array(require("fs").readFileSync(0)))
+  .then((report) => console.log(JSON.stringify(report)))"""
 
 
 def test_a_model_is_downloaded_uploaded_and_deleted(http):
@@ -38,3 +45,23 @@ def test_a_stream_keeps_its_model_when_that_is_replaced_or_deleted(http, server,
             ids += [face["id"] for face in json.loads(socket.recv())["faces"]]
             assert change().is_success
     assert ids == ids[:1] * 4 != []
+
+
+def test_the_head_passes_khronos_s_validator_with_a_target_for_each_channel(server, npm_install):
+    answer = httpx.get(f"{server.url}/v1/models/generic/head.glb", trust_env=False)  # as a guest
+    assert answer.headers["content-type"] == "model/gltf-binary"
+    folder, glb = npm_install("gltf-validator"), answer.content
+    report = json.loads(subprocess.check_output(["node", "-e", VALIDATE], input=glb, cwd=folder))
+    assert report["issues"]["numErrors"] == report["issues"]["numWarnings"] == 0, report["issues"]
+    assert report["info"]["totalVertexCount"] >= 1000 and report["info"]["maxUVs"] == 1
+    [mesh] = json.loads(glb[20:][: int.from_bytes(glb[12:16], "little")])["meshes"]
+    assert mesh["extras"]["targetNames"] == list(CHANNELS)
+    assert len(mesh["primitives"][0]["targets"]) == len(CHANNELS)
+
+
+def test_a_stored_model_has_the_head_too(http):
+    url = "/v1/models/with%2Fhead"
+    assert http.get(f"{url}/head.glb").status_code == 404
+    http.put(url, content=http.get("/v1/models/asm/file").content)
+    assert http.get(f"{url}/head.glb").content == http.get("/v1/models/asm/head.glb").content
+    http.delete(url)

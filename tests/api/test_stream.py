@@ -33,7 +33,7 @@ def cropped(image, crop):
 
 def test_every_mode_gives_what_the_tracker_gives(server, clip):
     frames, tracker = list(read_frames(clip))[:40], Tracker()
-    with stream(server, max_queue=None) as socket:
+    with stream(server, "mode=every&fields=all", max_queue=None) as socket:
         for frame in frames:
             socket.send(with_header(frame.image.tobytes(), raw=[176, 144], time_ms=frame.time_ms))
         for frame in frames:

@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from facewire.errors import InputError
+from facewire.mask.mesh_file import load_mesh
 from facewire.tracking.action_units import action_units
 from facewire.types import Doubles, Floats, Points
 
@@ -53,12 +54,19 @@ class Face:
     gaze: Gaze | None = None
     quality: float | None = None
     _lip_gap_units: float = 0.0
+    _weights: Floats | None = None  # the mask's slack, its traits, and the levels that it was given
 
     @property
     def action_units(self) -> dict[str, float] | None:
         if self.expression is None:
             return None
         return action_units(self.expression, self.unseen or (), self._lip_gap_units)
+
+    def mesh_mm(self) -> Floats | None:
+        """(vertices, 3): the dense head in this person's shape, in the head's own axes."""
+        if self._weights is None or self.expression is None:
+            return None
+        return load_mesh().shaped_mm(self._weights, self.expression, self.unseen or ())
 
 
 _MATRIX = "pose.matrix"

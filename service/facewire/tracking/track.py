@@ -80,6 +80,7 @@ class Track:
             head.put(camera, RoughPose(fit.placement, fit.yaw_deg, fit.pitch_deg))
         cues = Cues(camera, cue_px, fit.placement, sighting.visibility, reading.levels)
         head.fit(cues, frame.elapsed_s if head.fits else 0.0)
+        self._levels = reading.levels
         since_s = frame.elapsed_s if self._smoothing else math.inf
         if head.fits:
             head.place_hidden(steady_px, sighting.visibility)
@@ -102,6 +103,8 @@ class Track:
             face.mask = head.state.vertices_px.copy()
             face.expression, face.unseen = expression.channels, expression.unseen
             face.quality, face._lip_gap_units = expression.quality, expression.lip_gap_units
+            real = head.state.real
+            face._weights = np.concatenate((real.slack, real.traits, self._levels))
             face.irises = expression.irises_px
             face.gaze = None if face.irises is None else Gaze(*expression.gaze_deg)
         return face

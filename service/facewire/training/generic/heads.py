@@ -26,6 +26,7 @@ class Heads:
     triangles: Indices
     landmarks: Indices
     offsets_cm: Floats  # (channels, vertices, 3), in the order of CHANNELS
+    mean_colours: Floats  # (vertices, 3), BGR
 
     @cached_property
     def mean_cm(self) -> Floats:
@@ -71,4 +72,5 @@ def read_heads(folder: Path) -> Heads:
         mesh["triangles"].astype(np.int32),
         mesh["landmarks"].astype(np.int32),
         offsets_cm,
+        colours.mean(axis=0),
     )
