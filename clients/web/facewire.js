@@ -84,8 +84,7 @@ export class FaceStream {
     return new Promise((resolve) => {
       if (this.state === "closed" || this.state === "reconnecting") return resolve(false);
       this.#askers.push(resolve);
-      this.#skippedLatest = true;
-      this.#catchUp();
+      this.#trackAgain();
     });
   }
 
@@ -94,6 +93,7 @@ export class FaceStream {
     if (this.#offer) this.#offer.jpeg = undefined;
     this.#refuseAskers();
     this.#command({ type: "clear_neutral" });
+    this.#trackAgain();
   }
 
   close() {
@@ -240,6 +240,7 @@ export class FaceStream {
       this.neutral = undefined;
       this.#report({ code: "neutral_lost", message: "The resting face could not be set again." });
     }
+    this.#trackAgain();
   }
 
   #refuseAskers() {
@@ -292,6 +293,12 @@ export class FaceStream {
   #catchUp() {
     const video = this.#video;
     if (this.#skippedLatest && video?.paused) this.#capture(video, video.currentTime);
+  }
+
+  /** For when a paused frame's last result no longer holds. */
+  #trackAgain() {
+    this.#skippedLatest = true;
+    this.#catchUp();
   }
 
   /** Whether to send a new frame. Its arrival also wakes an idle stream and exposes a dead link. */

@@ -36,7 +36,7 @@ export interface Pose extends Direction {
   position_mm: [x: number, y: number, z: number];
   /** Measured from the line to the camera, so the same anywhere in the picture. */
   facing: Direction;
-  /** 4 × 4, in rows, from the head's own millimetres to camera axes. Needs `fields`. */
+  /** 4 × 4, in rows, from the head's own millimetres to camera axes. Only if `fields` asks. */
   matrix?: number[][];
 }
 
@@ -58,7 +58,7 @@ export interface Face {
   expression?: Record<Channel, number>;
   /** The channels whose part of the face is covered or turned away. They ease to 0. */
   unseen?: Channel[];
-  /** 0 to 5, where 1 or more means present; unseen ones are left out. Needs `fields`. */
+  /** 0 to 5, where 1 or more means present; unseen ones are left out. Only if `fields` asks. */
   action_units?: Partial<Record<ActionUnit, number>>;
   irises?: [subjectsRight: Point, subjectsLeft: Point];
   gaze?: Gaze;
@@ -69,7 +69,7 @@ export interface Face {
 }
 
 /** What `fields` can choose. */
-export type Field = Exclude<keyof Face, "id" | "confidence" | "mask">;
+export type Field = Exclude<keyof Face, "id" | "confidence" | "mask"> | "pose.matrix";
 
 export interface Crop {
   x: number;
@@ -85,7 +85,7 @@ export interface Result<F extends Field = Field> {
   /** The position in a video, or a camera frame's own time stamp. */
   time_ms: number;
   /** Largest first. */
-  faces: Omit<Face, Exclude<Field, F>>[];
+  faces: Omit<Face, Exclude<Field, F extends "pose.matrix" ? "pose" : F>>[];
   dropped: number;
   crop: Crop | null;
 }

@@ -105,6 +105,11 @@ def test_a_camera_is_tracked_with_its_frames_times(tab, server, source):
     assert tab.evaluate("errors") == []
 
 
+def test_fields_choose_what_a_face_carries(tab, server):
+    start(tab, server, fields=["pose", "expression"])
+    assert set(next_faces(tab, 1)[0]["faces"][0]) == {"id", "confidence", "pose", "expression"}
+
+
 def test_crops_are_smaller_and_give_the_same_points(tab, server, portrait, tmp_path):
     still = write_video(tmp_path / "still.webm", [portrait] * 25, "libvpx")
     runs = []

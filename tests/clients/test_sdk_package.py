@@ -4,11 +4,15 @@ import json
 import os
 import shutil
 import subprocess
+from dataclasses import fields
 from importlib.metadata import version
 
+import cv2
 import pytest
 
+from facewire import Face, Pose
 from facewire.assets import WEB_FOLDER
+from facewire.tracking.result import ALL_FIELDS, Facing, Gaze
 
 USE = """import { FaceStream, type Channel } from "facewire";
 
@@ -60,3 +64,27 @@ def test_an_app_imports_it_and_passes_strict_typescript(app):
     assert run(app, "node", "--eval", script).strip() == "FaceStream"  # as a server render would
     installed = json.loads((app / "node_modules" / "facewire" / "package.json").read_text())
     assert installed["version"] == version("facewire")
+
+
+def test_its_types_have_just_the_names_that_python_and_the_server_have(app, http, portrait):
+    picture = cv2.imencode(".png", portrait)[1].tobytes()
+    answer = http.post("/v1/landmarks?fields=all&mask=true", content=picture)
+    (face,) = answer.json()["faces"]
+    names = {f"keyof sdk.{it.__name__}": attributes(it) for it in (Face, Pose, Gaze)} | {
+        "keyof sdk.Pose['facing']": attributes(Facing),
+        "sdk.Field": ALL_FIELDS - {"id", "confidence"},
+        "sdk.Channel": face["expression"],
+        "sdk.ActionUnit": face["action_units"],
+    }
+    # A name that is missing from such a literal is an error, and so is one too many.
+    lines = [
+        f"({json.dumps(dict.fromkeys(each, 0))}) satisfies Record<{kind}, 0>;"
+        for kind, each in names.items()
+    ]
+    lines.append(f"({json.dumps(face)}) satisfies Required<sdk.Face>;")
+    check_types(app, "\n".join(['import type * as sdk from "facewire";', *lines]))
+
+
+def attributes(kind):
+    computed = [name for name, member in vars(kind).items() if isinstance(member, property)]
+    return [name for name in [it.name for it in fields(kind)] + computed if name[0] != "_"]

@@ -137,19 +137,64 @@ def test_compare_shows_the_paused_frame_of_the_present_clip(page, server, still,
     assert rival > 80
 
 
-def test_neutral_is_claimed_only_when_it_was_set(page, server, still, wall):
-    page.goto(server.url)
-    choose_file(page, "Open video", wall)
-    see(page, "No face found")
+def test_every_channel_the_irises_and_the_gaze_are_shown(page, server, still):
+    play(page, server.url, still)
+    face = json.loads(download(page, lambda: page.keyboard.press("r")).splitlines()[-1])["faces"][0]
+    meters = page.get_by_role("meter").evaluate_all("(all) => all.map((it) => it.title)")
+    assert sorted(meters) == sorted(face["expression"])
+    assert face["action_units"]
+    rings = page.locator(".iris").evaluate_all(
+        "(all) => all.map((it) => [it.cx.baseVal.value, it.cy.baseVal.value])"
+    )
+    assert np.array(rings) == pytest.approx(np.array(face["irises"]), abs=2)
+    for name in ("Gaze yaw", "Quality"):
+        expect(figure(page, name)).to_have_text(NUMBER)
+
+
+def test_a_covered_mouth_is_shown_as_unseen(page, server, portrait, tmp_path):
+    covered = portrait.copy()
+    covered[132:190, 175:275] = (200, 170, 120)
+    play(
+        page,
+        server.url,
+        write_video(tmp_path / "a.webm", [portrait] * 9 + [covered] * 50, "libvpx"),
+    )
+    smile, brow = (page.get_by_role("meter", name=it) for it in ("mouthSmileLeft", "browInnerUp"))
+    expect(smile).to_have_attribute("aria-valuetext", "unseen")
+    expect(brow).to_have_attribute("aria-valuetext", NUMBER)
+
+
+def test_neutral_is_claimed_only_when_set_and_holds_until_cleared(page, server, portrait, tmp_path):
+    def seek(position_s, points):
+        page.get_by_label("Position").fill(str(position_s))
+        expect_dots(page, points)
+
+    def expect_smile(bound):
+        page.wait_for_function(
+            "document.querySelector('[title=mouthSmileLeft]').ariaValueText" + bound
+        )
+
+    images = [portrait] * 25 + [np.full_like(portrait, 40)] * 25
+    play(page, server.url, write_video(tmp_path / "leaves.webm", images, "libvpx"))
+    press(page, "Pause")
+    seek(1.5, points=0)
     press(page, "Set neutral")
     see(page, "was not set: no face is in view")
     expect(page.get_by_text("Neutral set")).to_be_hidden()
 
-    choose_file(page, "Open video", still)
-    expect_dots(page, 68)
+    seek(0.5, points=68)
+    expect_smile("> 0.4")
     press(page, "Set neutral")
     see(page, "Neutral set")
+    expect_smile("< 0.1")
+    seek(1.5, points=0)
+    seek(0.2, points=68)
+    expect_smile("< 0.1")
+    page.keyboard.press("c")
+    page.get_by_label("Faces").select_option("2")  # a new connection
+    expect_smile("< 0.1")
     press(page, "Clear neutral")
+    expect_smile("> 0.4")
     expect(page.get_by_text("Neutral set")).to_be_hidden()
 
 

@@ -74,6 +74,7 @@ export async function liveView({ dataset, ...params }, left) {
       stage.overlay.start(stage.source, {
         ...shared(),
         model: model.list.value,
+        fields: "all", // for recordings
         onFaces: ([face]) => (readings.update(face), expression.update(face)),
         onResult: (result, frame) => (rates.count(frame), recorder.add(result)),
         onState: (state) => state === "reconnecting" && recorder.finish("the server was lost"),
