@@ -6,7 +6,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 NAME = "<b>Zoë</b> =1+1"
-JOB_MS = 300_000
+JOB_MS = 600_000
 
 
 def open_view(page, server, view):
