@@ -184,3 +184,14 @@ def test_every_view_fits_a_phone(page, server, http):
         open_view(page, server, f"{view}?dataset={dataset}")
         expect(page.get_by_role("region", name=card)).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 360, view
+
+
+def test_a_video_is_tracked_and_its_timeline_shown(page, server, clip, tmp_path):
+    (video := tmp_path / "<i>visit.mp4").write_bytes(clip.read_bytes())
+    open_view(page, server, "library")
+    choose_file(page, "Track a video", video)
+    page.get_by_role("listitem").filter(has_text=video.name).get_by_role("link").click()
+    timeline = page.get_by_role("img", name="The timeline of person 1")
+    assert timeline.evaluate("image => image.decode().then(() => image.naturalWidth)") > 500
+    see(page, "kept until")
+    assert f"{video.name},1,".encode() in download(page, lambda: press(page, "Summary"))

@@ -15,6 +15,7 @@ import httpx
 
 from facewire_client.messages import FacewireError, Job, Options, Result
 from facewire_client.stream import AsyncStream
+from facewire_client.study import RemoteStudy
 from facewire_client.wires import AsyncioWire, BlockingWire
 
 POLL_S = 0.25
@@ -86,7 +87,7 @@ class AsyncClient:
         await self._download(file, "models", model, "file")
 
     async def download_results(self, job_id: str, file: str | Path) -> None:
-        """Save a `track` job's results, in the format that `file` ends in: .jsonl or .csv."""
+        """Save a `track` job's results, in the format that `file` ends in: .jsonl, .csv, .json."""
         await self._download(file, "jobs", job_id, f"results{Path(file).suffix.lower()}")
 
     async def start_job(
@@ -101,6 +102,36 @@ class AsyncClient:
             "POST", "jobs", json={"kind": kind, "dataset": dataset, **fields}
         )
         return job["id"]
+
+    async def track_video(self, video: str | Path, /, **options: object) -> str:
+        """Start a `track` job on a video, with no dataset. Returns the job's id."""
+        query = {"name": Path(video).name} | {k: v for k, v in options.items() if v is not None}
+        job: Job = await self._upload(video, "jobs", "track", method="POST", params=query)
+        return job["id"]
+
+    async def study(
+        self,
+        folder: str | Path,
+        out: str | Path,
+        model: str = "generic",
+        max_faces: int = 4,
+        focal_px: float | None = None,
+        at_once: int = 16,
+        on_video: Callable[[str, str | None], object] = lambda name, error: None,
+    ) -> dict[str, str]:
+        """As `facewire study`, on the server's workers. Returns why each failed video failed.
+
+        `at_once` is how many videos the server is given at a time.
+        """
+        settings = {"model": model, "max_faces": max_faces, "focal_px": focal_px}
+        study = RemoteStudy(self, self._wire, Path(folder), Path(out), settings)
+        return await study.run(at_once, on_video)
+
+    async def jobs(self, limit: int = 200, before: Job | None = None) -> list[Job]:
+        """A page of jobs, newest first. For the next page, pass its last job as `before`."""
+        query = {"limit": limit} | ({"before": before["created_at"]} if before else {})
+        jobs: list[Job] = await self.request("GET", "jobs", params=query)
+        return jobs
 
     async def job(self, job_id: str) -> Job:
         job: Job = await self.request("GET", "jobs", job_id)
@@ -142,14 +173,15 @@ class AsyncClient:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def _upload(self, file: str | Path, *path: str) -> None:
+    async def _upload(self, file: str | Path, *path: str, method: str = "PUT", **more: Any) -> Any:
         length = {"Content-Length": str(Path(file).stat().st_size)}  # too long is refused at once
         with Path(file).open("rb") as content:
-            await self.request("PUT", *path, content=self._wire.body(content), headers=length)
+            body = self._wire.body(content)
+            return await self.request(method, *path, content=body, headers=length, **more)
 
     async def _download(self, file: str | Path, *path: str) -> None:
         """Aside, so that a download that breaks off leaves no part of a file."""
-        with TemporaryDirectory(dir=Path(file).parent) as scratch:
+        with TemporaryDirectory(prefix=".", dir=Path(file).parent) as scratch:
             with (draft := Path(scratch) / "part").open("wb") as output:
                 await self._call("GET", path, output)
             draft.replace(file)

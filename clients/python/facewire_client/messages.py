@@ -75,8 +75,11 @@ class Ready(TypedDict):
 class Job(TypedDict):
     id: str
     kind: str
-    dataset: str
-    dataset_id: str
+    dataset: str | None
+    dataset_id: str | None
+    name: str | None  # of the video, for a job that has no dataset
+    created_at: str
+    expires_at: str | None
     model: str | None
     model_id: str | None
     state: Literal["queued", "running", "done", "failed", "cancelled"]

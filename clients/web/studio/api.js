@@ -9,7 +9,8 @@ import { signIn, token } from "./session.js";
  * @typedef {{left_out_error?: number, generic_error?: number, points?: Record<string, number>,
  *   suspect_frames?: {name: string, error: number, points: string[]}[],
  *   unused_frames?: string[], frames?: number[], generations?: Generation[],
- *   candidates_run?: number, improved?: boolean, start_cost?: number, best_cost?: number}} Report
+ *   candidates_run?: number, improved?: boolean, people?: number,
+ *   start_cost?: number, best_cost?: number}} Report
  * @typedef {{name: string, id: string, etag: string, unreadable?: string | null}} Stored
  * @typedef {Stored & {bundled: boolean, bytes: number, recipe: string, points: string[],
  *   report?: Report}} Model
@@ -19,7 +20,8 @@ import { signIn, token } from "./session.js";
  *   frames: Frame[]}} Dataset
  * @typedef {Stored & {point_count: number, frame_count: number, confirmed_count: number,
  *   has_video: boolean}} DatasetSummary
- * @typedef {{id: string, kind: string, dataset: string, dataset_id: string | null,
+ * @typedef {{id: string, kind: string, dataset: string | null, dataset_id: string | null,
+ *   name: string | null, expires_at: string | null,
  *   model: string | null, model_id: string | null, created_at: string, state: string,
  *   progress: number, step: string | null, error: string | null, report: Report | null}} Job
  * @typedef {(string | number)[]} Path The parts of a route after /v1.
@@ -118,8 +120,10 @@ export const getDatasets = () => send("GET", ["datasets"]);
 /** @param {string} name @returns {Promise<Dataset>} */
 export const getDataset = (name) => send("GET", ["datasets", name]);
 
-/** @returns {Promise<Job[]>} */
-export const getJobs = () => send("GET", ["jobs"]);
+export const JOBS_IN_A_PAGE = 200;
+
+/** @param {string} [before] A job's `created_at`. @returns {Promise<Job[]>} */
+export const getJobs = (before) => send("GET", ["jobs"], { query: before ? { before } : {} });
 
 /**
  * The jobs made from this dataset, and not from an earlier namesake.

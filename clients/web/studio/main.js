@@ -9,6 +9,7 @@ import { correctView } from "./views/correct.js";
 import { libraryView } from "./views/library.js";
 import { liveView } from "./views/live.js";
 import { recordView } from "./views/record.js";
+import { timelineView } from "./views/timeline.js";
 import { trainView } from "./views/train.js";
 import { button, card, pressShortcut, row, toast } from "./widgets.js";
 
@@ -18,6 +19,7 @@ const VIEWS = new Map([
   ["correct", correctView],
   ["train", trainView],
   ["library", libraryView],
+  ["timeline", timelineView],
 ]);
 
 let visit = new AbortController();

@@ -12,7 +12,7 @@ from fastapi_offline import FastAPIOffline
 from pydantic import SecretStr
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from facewire.api import datasets, errors, jobs, landmarks, metrics, models, tokens, track
+from facewire.api import datasets, errors, jobs, landmarks, metrics, models, studies, tokens, track
 from facewire.api.guard import Guard
 from facewire.api.responses import Finisher
 from facewire.api.service import Service
@@ -66,7 +66,7 @@ def create_app(settings: Settings) -> FastAPI:
         telemetry={"auto_configure": False},
     )
     app.state.settings, app.state.access, app.state.jobs = settings, access, job_client
-    for module in (track, landmarks, tokens, models, datasets, jobs, metrics):
+    for module in (track, landmarks, tokens, models, datasets, jobs, studies, metrics):
         app.include_router(module.router)
     app.include_router(router)
     app.mount("/static", StaticFiles(directory=WEB_FOLDER))
@@ -82,7 +82,7 @@ def _middleware(settings: Settings, access: tokens.Access) -> list[Middleware]:
             allow_origins=origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["ETag"],
+            expose_headers=["ETag", "Link"],
         ),
         Middleware(Finisher),
         Middleware(Guard, settings, access),

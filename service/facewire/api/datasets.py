@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from facewire.api.depends import (
     FILE_ANSWER,
     FILE_BODY,
+    MAX_VIDEO_BYTES,
     CurrentJobs,
     Expected,
     Folder,
@@ -33,7 +34,6 @@ from facewire.store.manifest import (
 )
 
 MAX_ZIP_BYTES = 2**30
-MAX_VIDEO_BYTES = 2 * 2**30
 _NOT_KEPT = {"Cache-Control": "no-store"}
 
 router = data_router("datasets")

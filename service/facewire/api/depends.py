@@ -16,6 +16,7 @@ from facewire.jobs.client import Jobs
 from facewire.store.expectation import Expectation
 from facewire.store.folder import DataFolder
 
+MAX_VIDEO_BYTES = 2 * 2**30
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 FILE_BODY = {"requestBody": {"required": True, "content": _BYTES}}
 FILE_ANSWER: dict[int | str, dict[str, Any]] = {200: {"content": {"*/*": {}}}}

@@ -1,15 +1,34 @@
 """/v1/jobs."""
 
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Annotated
 
+from fastapi import Query, Response
 from fastapi.responses import FileResponse
+from pydantic import AwareDatetime
 
-from facewire.api.depends import FILE_ANSWER, CurrentJobs, data_router
-from facewire.jobs.requests import Job, JobRequest
+from facewire.api.depends import (
+    FILE_ANSWER,
+    FILE_BODY,
+    MAX_VIDEO_BYTES,
+    CurrentJobs,
+    Upload,
+    data_router,
+)
+from facewire.errors import NotFoundError
+from facewire.jobs.client import MAX_LISTED
+from facewire.jobs.requests import Job, JobRequest, UploadRequest
 
 router = data_router("jobs")
 
-_MEDIA_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv", "fwm": "application/octet-stream"}
+_MEDIA_TYPES = {
+    **dict.fromkeys(("results.csv", "summary.csv", "events.csv"), "text/csv"),
+    "results.jsonl": "application/jsonl",
+    "results.json": "application/json",
+    "results.fwm": "application/octet-stream",
+    "report.html": "text/html",
+}
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 @router.post("", status_code=202)
@@ -17,9 +36,27 @@ def start_job(request: JobRequest, jobs: CurrentJobs) -> Job:
     return jobs.submit(request)
 
 
+@router.post("/track", status_code=202, openapi_extra=FILE_BODY, max_body_size=MAX_VIDEO_BYTES)
+def track_video(
+    request: Annotated[UploadRequest, Query()], video: Upload, jobs: CurrentJobs
+) -> Job:
+    """Track the video in the body, with no dataset. The job expires `keep_s` after its end."""
+    return jobs.submit_upload(request, video)
+
+
 @router.get("")
-def list_jobs(jobs: CurrentJobs) -> list[Job]:
-    return jobs.newest()
+def list_jobs(
+    jobs: CurrentJobs,
+    response: Response,
+    limit: Annotated[int, Query(ge=1, le=MAX_LISTED)] = MAX_LISTED,
+    before: AwareDatetime | None = None,
+) -> list[Job]:
+    """Newest first. The next page is `before` the last job's `created_at`, as `Link` says."""
+    found = jobs.newest(limit + 1, before and max(before, _EPOCH))
+    if len(found) > limit:
+        last = f"{found[limit - 1].created_at:%Y-%m-%dT%H:%M:%S.%fZ}"
+        response.headers["Link"] = f'<?limit={limit}&before={last}>; rel="next"'
+    return found[:limit]
 
 
 @router.get("/{job_id}")
@@ -39,9 +76,9 @@ def delete_job(job_id: str, jobs: CurrentJobs) -> None:
     jobs.delete(job_id)
 
 
-@router.get("/{job_id}/results.{suffix}", response_class=FileResponse, responses=FILE_ANSWER)
-def download_results(
-    job_id: str, suffix: Literal["jsonl", "csv", "fwm"], jobs: CurrentJobs
-) -> FileResponse:
-    file = jobs.result(job_id, suffix)
-    return FileResponse(file, media_type=_MEDIA_TYPES[suffix], filename=file.name)
+@router.get("/{job_id}/{name}", response_class=FileResponse, responses=FILE_ANSWER)
+def download_results(job_id: str, name: str, jobs: CurrentJobs) -> FileResponse:
+    """results.csv, .jsonl, .json or .fwm; summary.csv, events.csv or report.html."""
+    if name not in _MEDIA_TYPES:
+        raise NotFoundError(f"a job's files are {', '.join(_MEDIA_TYPES)}")
+    return FileResponse(jobs.result(job_id, name), media_type=_MEDIA_TYPES[name], filename=name)

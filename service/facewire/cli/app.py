@@ -9,13 +9,14 @@ import typer
 import facewire
 from facewire.cli.bridge import bridge
 from facewire.cli.serve import serve
+from facewire.cli.study import study
 from facewire.cli.track import track
 from facewire.cli.train import optimise, train
 from facewire.cli.worker import worker
 from facewire.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
-for command in (serve, worker, track, bridge, train, optimise):
+for command in (serve, worker, track, study, bridge, train, optimise):
     app.command()(command)
 
 

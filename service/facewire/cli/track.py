@@ -3,7 +3,7 @@
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -12,6 +12,9 @@ from facewire.cli.outputs import check_outputs
 from facewire.cli.progress import progress_bar, tell
 from facewire.cli.tracking import FocalPx, MaxFaces, ModelName, Smoothing, prepare_tracking
 from facewire.signals import signal_put_off
+
+if TYPE_CHECKING:
+    from facewire.batch import Tracked, TrackSettings
 
 
 def track(
@@ -36,7 +39,6 @@ def track(
 ) -> None:
     """Track the faces in a video, a stream or pictures."""
     from facewire.batch import STANDARD_OUTPUT, needs_colour, tracked, write_results
-    from facewire.cli.lookout import noting_more_faces
     from facewire.formats.media.ahead import read_ahead
 
     colour = needs_colour(out)
@@ -48,7 +50,18 @@ def track(
         stop = ending.enter_context(signal_put_off()) if is_live else None
         progress(0, "Ctrl+C ends the recording" if is_live else "tracking")
         with closing(read_ahead(frames, stop)) as ahead:
-            results = noting_more_faces(tracked(ahead, settings), settings)
+            results = _noting_more_faces(tracked(ahead, settings), settings)
             counts = write_results(results, out, settings)
         if sys.stderr.isatty():
             tell(f"Found a face in {counts.frames_with_face} of {counts.frames} frames.")
+
+
+def _noting_more_faces(results: "Tracked", settings: "TrackSettings") -> "Tracked":
+    from facewire.lookout import Lookout
+
+    lookout = Lookout(settings)
+    for frame, result in results:
+        yield frame, result
+        if lookout.look(frame, result):
+            place = frame.source or f"frame {frame.index}"
+            tell(f"There are more faces in {place} than --max-faces {settings.max_faces} follows.")

@@ -55,13 +55,13 @@ _DAMAGE = (
 
 def load_model(name: str | Path) -> Model:
     """A bundled model, or the one in a file. Streams that ask for the same file share it."""
-    path = _locate(name)
+    path = locate_model(name)
     stat = path.stat()
     return _load(path.resolve(), stat.st_mtime_ns, stat.st_size, stat.st_ino)
 
 
 def read_card(name: str | Path) -> dict[str, Any]:
-    with _opened(_locate(name)) as archive:
+    with _opened(locate_model(name)) as archive:
         return _header(archive)[1]
 
 
@@ -86,7 +86,7 @@ def model_bytes(model: Model, with_core: bool = False) -> bytes:
     return packed.getvalue()
 
 
-def _locate(name: str | Path) -> Path:
+def locate_model(name: str | Path) -> Path:
     path = MODELS_FOLDER / f"{name}{SUFFIX}" if name in BUNDLED else Path(name)
     if not path.is_file():
         raise InputError(f"no model {str(name)!r}: give {' or '.join(BUNDLED)}, or a model file")

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from facewire.errors import BusyError, InputError, NotFoundError
+from facewire.formats.media.video import read_frames
 from facewire.jobs.admission import check_labels, check_suggestion, claim_model
 from facewire.jobs.database import Database
 from facewire.jobs.requests import (
@@ -16,11 +19,12 @@ from facewire.jobs.requests import (
     SuggestRequest,
     TrackRequest,
     TrainRequest,
+    UploadRequest,
 )
 from facewire.store.dataset import Dataset, first_id
 from facewire.store.datasets import snapshot, stage_video
 from facewire.store.expectation import ANYTHING, Expectation
-from facewire.store.files import RANDOM_NAME, discard_drafts, flush, link, remove
+from facewire.store.files import RANDOM_NAME, discard_drafts, flush, link, publish, remove
 from facewire.store.folder import DataFolder
 
 if TYPE_CHECKING:
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
 
 MAX_QUEUED = 100
 MAX_LISTED = 200
+UPLOADED_VIDEO = "video"
 # DBOS gives unfinished jobs only to workers of their version, and ours fail those of any other.
 # Raise it when a workflow's steps change in number, order or meaning.
 VERSION = "1"
@@ -55,38 +60,57 @@ class Jobs:
     def submit(self, request: JobRequest, upload: Path | None = None) -> Job:
         """With `upload`, a `suggest` job works on that video, and stores it only if it succeeds."""
         video, datasets = upload and stage_video(upload), self.folder.datasets
-        job_id, expect = uuid4().hex, Expectation(request.dataset_etag)
-        with self.database.connected() as database, self.folder.disk.lock("jobs"):
+        expect = Expectation(request.dataset_etag)
+        with self._new_job() as inputs, datasets.held(request.dataset, expect) as dataset:
+            manifest = dataset.manifest
+            manifest = manifest.confirming_all() if request.confirms else manifest
+            seen = self._admit(request, Dataset(dataset.folder, manifest), video)
+            inputs.mkdir()
+            if video:
+                link(video, inputs / video.name)
+            snapshot(dataset.folder, manifest.with_video(video.name) if video else manifest, inputs)
+            self._enqueue(inputs.name, request, {"dataset_id": manifest.id, "seen": [seen]})
+            if manifest is not dataset.manifest:
+                datasets.commit(request.dataset, manifest)
+        return self.get(inputs.name)
+
+    def submit_upload(self, request: UploadRequest, upload: Path) -> Job:
+        """The video is kept only until the job ends."""
+        self.folder.models.describe(request.model)
+        next(read_frames(upload))
+        flush(upload)  # the slow part, before the lock
+        with self._new_job() as inputs:
+            inputs.mkdir()
+            publish(upload, inputs / UPLOADED_VIDEO)
+            self._enqueue(inputs.name, request, {})
+        return self.get(inputs.name)
+
+    @contextmanager
+    def _new_job(self) -> Iterator[Path]:
+        """Where its inputs go, under its id."""
+        with self.database.connected(), self.folder.disk.lock("jobs"):
             self.database.check_adopted()
             if self.counts()["queued"] >= MAX_QUEUED:
                 raise BusyError(f"{MAX_QUEUED} jobs are already waiting; try again later")
-            with datasets.held(request.dataset, expect) as dataset:
-                manifest = dataset.manifest
-                manifest = manifest.confirming_all() if request.confirms else manifest
-                seen = self._admit(request, Dataset(dataset.folder, manifest), video)
-                inputs = self.inputs / job_id
-                inputs.mkdir()
-                if video:
-                    link(video, inputs / video.name)
-                snapshot(
-                    dataset.folder, manifest.with_video(video.name) if video else manifest, inputs
-                )
-                flush(self.inputs)
-                database.enqueue(
-                    {
-                        "workflow_id": job_id,
-                        "workflow_name": "job",
-                        "class_name": "Workflows",
-                        "instance_name": "worker",
-                        "queue_name": request.queue,
-                        "app_version": VERSION,
-                        "attributes": {"dataset_id": manifest.id, "seen": [seen]},
-                    },
-                    request.model_dump(),
-                )
-                if manifest is not dataset.manifest:
-                    datasets.commit(request.dataset, manifest)
-        return self.get(job_id)
+            yield self.inputs / uuid4().hex
+
+    def _enqueue(
+        self, job_id: str, request: JobRequest | UploadRequest, attributes: dict[str, Any]
+    ) -> None:
+        flush(self.inputs)
+        with self.database.connected() as database:
+            database.enqueue(
+                {
+                    "workflow_id": job_id,
+                    "workflow_name": "job",
+                    "class_name": "Workflows",
+                    "instance_name": "worker",
+                    "queue_name": request.queue,
+                    "app_version": VERSION,
+                    "attributes": attributes,
+                },
+                request.model_dump(),
+            )
 
     def _admit(self, request: JobRequest, dataset: Dataset, video: Path | None) -> str | None:
         """Returns what the job may replace: the dataset's video, or a model's id."""
@@ -105,11 +129,15 @@ class Jobs:
     def get(self, job_id: str) -> Job:
         if RANDOM_NAME.fullmatch(job_id):
             for job in self._find(workflow_ids=[job_id]):
-                return job
+                if not job.has_expired:
+                    return job
         raise NotFoundError(f"there is no job {job_id[:99]!r}")
 
-    def newest(self) -> list[Job]:
-        return self._find(sort_desc=True, limit=MAX_LISTED)
+    def newest(self, limit: int = MAX_LISTED, before: datetime | None = None) -> list[Job]:
+        """Those that have just expired are among them, until they are removed."""
+        # The database counts whole milliseconds, and would include the one that it is given.
+        end_time = before and (before - timedelta(microseconds=500)).isoformat()
+        return self._find(sort_desc=True, limit=limit, end_time=end_time)
 
     def unfinished(self) -> list[Job]:
         return self._find(status=UNFINISHED)
@@ -118,11 +146,11 @@ class Jobs:
         states = [job.state for job in self.unfinished()]
         return {state: states.count(state) for state in ("queued", "running")}
 
-    def result(self, job_id: str, suffix: str) -> Path:
+    def result(self, job_id: str, name: str) -> Path:
         job = self.get(job_id)
-        file = self.results / job.id / f"results.{suffix}"
+        file = self.results / job.id / name
         if job.state not in ("done", "failed") or not file.exists():
-            raise NotFoundError(f"this {job.kind} job ({job.state}) has no results")
+            raise NotFoundError(f"this {job.kind} job ({job.state}) has no {name}")
         return file
 
     @contextmanager
@@ -153,16 +181,25 @@ class Jobs:
         """Cancel a job that has not ended; remove one that has."""
 
         def delete() -> None:
-            if not (job := self.get(job_id)).has_ended:
+            if (job := self.get(job_id)).has_ended:
+                self._remove(job_id)
+            else:
                 self._cancel(job)
-                return
-            remove(self.results / job_id)
-            remove(self.inputs / job_id)
-            with self.database.connected() as database:
-                database.delete_workflow(job_id, delete_children=True)
 
         with self.folder.disk.lock("jobs"):
             self.folder.disk.deleting(delete)
+
+    def remove_expired(self) -> None:
+        for job in self._find():
+            if job.has_expired:
+                with self.folder.disk.lock("jobs"):
+                    self.folder.disk.deleting(partial(self._remove, job.id))
+
+    def _remove(self, job_id: str) -> None:
+        remove(self.results / job_id)
+        remove(self.inputs / job_id)
+        with self.database.connected() as database:
+            database.delete_workflow(job_id, delete_children=True)
 
     def delete_dataset(
         self, name: str, expect: Expectation = ANYTHING, force: bool = False
@@ -201,7 +238,11 @@ def _job_ids(folder: Path) -> list[str]:
 
 def _describe(row: "WorkflowStatus") -> Job:
     request = row.input["args"][0] if row.input else {}
-    fields = {"dataset_id": first_id(request.get("dataset", ""))} | request | (row.attributes or {})
+    fields = request | (row.attributes or {})
+    if "dataset" in fields:
+        fields.setdefault("dataset_id", first_id(fields["dataset"]))
+    if "keep_s" in fields and row.status not in UNFINISHED:
+        fields["expires_at"] = (row.completed_at or row.updated_at or 0) / 1000 + fields["keep_s"]
     state = "failed" if "error" in fields else _STATES.get(row.status, "failed")
     fields |= {"id": row.workflow_id, "created_at": row.created_at, "state": state}
     if state == "done":

@@ -1,6 +1,6 @@
 """What can be asked of a worker, and what is said about a job."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
@@ -10,7 +10,8 @@ from facewire.tracking.tracker import FOCAL_RANGE_PX, MAX_FACES
 from facewire.training import Recipe, TunableRecipe
 
 SUGGESTED_FRAMES = 19
-MAX_BUDGET_S = 24 * 3600
+_DAY_S = 24 * 3600
+MAX_BUDGET_S = _DAY_S
 
 # How many from each queue one worker runs at once. A search only waits for its candidates, which
 # are in the training queue; were it there too, it would hold the place that they need.
@@ -33,13 +34,25 @@ class SuggestRequest(_Request):
     count: int = Field(default=SUGGESTED_FRAMES, ge=1, le=MAX_FRAMES)
 
 
-class TrackRequest(_Request):
+class TrackOptions(BaseModel, extra="forbid", allow_inf_nan=False):
     queue: ClassVar = "video"
-    kind: Literal["track"]
     model: str = "generic"
     max_faces: int = Field(default=1, ge=1, le=MAX_FACES)
     smoothing: bool = True
     focal_px: float | None = Field(default=None, ge=FOCAL_RANGE_PX[0], le=FOCAL_RANGE_PX[1])
+
+
+class TrackRequest(_Request, TrackOptions):
+    kind: Literal["track"]
+
+
+class UploadRequest(TrackOptions):
+    """A `track` job on a video that comes with the request."""
+
+    kind: Literal["track"] = "track"
+    name: str = Field(default="video", min_length=1, max_length=1024)  # in the tables
+    max_faces: int = Field(default=4, ge=1, le=MAX_FACES)
+    keep_s: float = Field(default=7 * _DAY_S, gt=0, le=90 * _DAY_S)  # from the job's end
 
 
 class _Training(_Request):
@@ -69,7 +82,7 @@ class OptimiseRequest(_Training):
 JobRequest = Annotated[
     SuggestRequest | TrackRequest | TrainRequest | OptimiseRequest, Field(discriminator="kind")
 ]
-REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
+REQUEST: TypeAdapter[JobRequest | UploadRequest] = TypeAdapter(JobRequest | UploadRequest)
 
 Report = dict[str, Any]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -78,11 +91,13 @@ State = Literal["queued", "running", "done", "failed", "cancelled"]
 class Job(BaseModel):
     id: str
     kind: str
-    dataset: str
-    dataset_id: str
+    dataset: str | None = None
+    dataset_id: str | None = None
+    name: str | None = None  # of the video, for a job that has no dataset
     model: str | None = None
     model_id: str | None = None  # of the model that it saved
     created_at: datetime
+    expires_at: datetime | None = None
     state: State
     progress: float = 0
     step: str | None = None
@@ -95,6 +110,10 @@ class Job(BaseModel):
     @property
     def has_ended(self) -> bool:
         return self.state not in ("queued", "running")
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
 
     def saves(self, model: str) -> bool:
         return self.kind in ("train", "optimise") and self.model == model

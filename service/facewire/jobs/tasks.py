@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import cv2
 
-from facewire.batch import TrackSettings, track_file
 from facewire.errors import ChangedError, ConflictError, InputError, UnavailableError
 from facewire.formats.label_sets.label_file import Annotation, Mark
 from facewire.formats.media.video import read_frames
@@ -20,11 +20,10 @@ from facewire.jobs.requests import (
     OptimiseRequest,
     Report,
     SuggestRequest,
-    TrackRequest,
     TrainRequest,
 )
 from facewire.shapes.scheme import IBUG68
-from facewire.store.dataset import Dataset
+from facewire.store.dataset import Dataset, read_dataset
 from facewire.store.datasets import stage
 from facewire.store.expectation import Expectation
 from facewire.store.files import flush, publish
@@ -40,8 +39,15 @@ _RETRY_S = 1
 class Task:
     jobs: Jobs
     job_id: str
-    dataset: Dataset
     progress: Progress
+
+    @property
+    def inputs(self) -> Path:
+        return self.jobs.inputs / self.job_id
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return read_dataset(self.inputs)
 
     @contextmanager
     def storing(self, model_id: str | None = None) -> Iterator[Job]:
@@ -89,22 +95,6 @@ def _pictures(
             height, width = frame.image.shape[:2]
             annotation = Annotation(f"frame{frame.index:05}.png", marks, (width, height))
             yield annotation, cv2.imencode(".png", frame.image)[1].tobytes()
-
-
-def track(task: Task, request: TrackRequest) -> Report:
-    model = task.jobs.folder.models.load(request.model)
-    settings = TrackSettings(model, request.max_faces, request.smoothing, request.focal_px)
-    with task.jobs.folder.disk.scratch() as scratch:
-        files = [scratch / "results.jsonl", scratch / "results.csv"]
-        try:
-            counts = track_file(task.dataset.video, files, settings, task.progress)
-        except InputError:  # a video that is cut short fails the job, but keeps its results so far
-            with task.storing():
-                task.keep(filter(Path.exists, files))
-            raise
-        with task.storing():
-            task.keep(files)
-    return {"frames": counts.frames, "frames_with_face": counts.frames_with_face}
 
 
 def train(

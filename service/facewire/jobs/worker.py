@@ -15,6 +15,7 @@ from facewire.jobs.workflows import Workflows
 
 _POLL_S = 0.5
 _SWEEP_EVERY_S = 2
+_EXPIRE_EVERY_S = 60
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ def work(jobs: Jobs) -> NoReturn:
         workflows = _launch(jobs, worker_id=home.name)
         log.info("worker started")
         suspects: set[str] = set()
+        expire_at_s = 0.0
         while True:
             jobs.database.check_adopted()  # a server may have taken the folder to another
             try:
@@ -37,6 +39,9 @@ def work(jobs: Jobs) -> NoReturn:
                 _recover_from_dead_workers(jobs)
                 suspects = _recover_dropped(jobs, workflows, suspects)
                 jobs.sweep()
+                if time.monotonic() >= expire_at_s:
+                    expire_at_s = time.monotonic() + _EXPIRE_EVERY_S
+                    jobs.remove_expired()
             except Exception as error:  # such as a database that is down; it may come back
                 log.warning("could not look after the jobs: %s", error)
             time.sleep(_SWEEP_EVERY_S)

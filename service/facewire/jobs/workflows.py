@@ -18,7 +18,9 @@ from facewire.jobs.requests import (
     SuggestRequest,
     TrackRequest,
     TrainRequest,
+    UploadRequest,
 )
+from facewire.jobs.tracking import track
 from facewire.store.dataset import read_dataset
 from facewire.training.genes import Genome
 from facewire.training.search.budget import Budget
@@ -59,14 +61,12 @@ class Workflows(DBOSConfiguredInstance):
     def _work(self, job_id: str, fields: Fields, found: Report | None) -> Report:
         progress = self._progress(job_id, _SEARCH_SHARE if found else 0)
         with _in_plain_words():
-            task = tasks.Task(
-                self._jobs, job_id, read_dataset(self._jobs.inputs / job_id), progress
-            )
+            task = tasks.Task(self._jobs, job_id, progress)
             match request := REQUEST.validate_python(fields):
                 case SuggestRequest():
                     return tasks.suggest(task, request)
-                case TrackRequest():
-                    return tasks.track(task, request)
+                case TrackRequest() | UploadRequest():
+                    return track(task, request)
                 case TrainRequest() | OptimiseRequest():
                     return tasks.train(task, request, found)
 

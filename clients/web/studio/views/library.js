@@ -1,8 +1,8 @@
 /** Library: the models, datasets and jobs on the server. */
 
-import { getDatasets, getJobs, getModels, send, startJob } from "../api.js";
+import { JOBS_IN_A_PAGE, getDatasets, getJobs, getModels, send, startJob } from "../api.js";
 import { ask, askName, warn } from "../dialogs.js";
-import { fill, h } from "../dom.js";
+import { fill, h, set } from "../dom.js";
 import { cancelButton, isActive, poll } from "../jobs.js";
 import { flush } from "../outbox.js";
 import { claimDataset, claimModel } from "../replace.js";
@@ -24,7 +24,8 @@ const FORMATS = [
 ];
 
 /** @type {import("../route.js").View} */
-export async function libraryView(_, left) {
+export async function libraryView({ before }, left) {
+  const older = h("a", { class: "button", hidden: true }, "Older jobs");
   const lists = [
     listOf((model) => unreadableItem("model", model) ?? modelItem(model), ""),
     listOf(
@@ -33,9 +34,14 @@ export async function libraryView(_, left) {
     ),
     listOf(jobItem, "No jobs yet."),
   ];
-  /** @param {unknown[][]} contents */
-  const show = (contents) => (contents.forEach((items, i) => lists[i].show(items)), true);
-  await poll(() => Promise.all([getModels(), getDatasets(), getJobs()]), show, left);
+  /** @param {[Model[], DatasetSummary[], Job[]]} contents */
+  function show(contents) {
+    contents.forEach((items, i) => lists[i].show(items));
+    const last = contents[2][JOBS_IN_A_PAGE - 1];
+    set(older, { hidden: !last, href: last && link("library", { before: last.created_at }) });
+    return true;
+  }
+  await poll(() => Promise.all([getModels(), getDatasets(), getJobs(before)]), show, left);
   const [models, datasets, jobs] = lists.map((list) => list.element);
   return h(
     "div",
@@ -50,7 +56,12 @@ export async function libraryView(_, left) {
       fileButton("Upload labels", ".zip", (file) => store("datasets", file, claimDataset)),
       datasets,
     ),
-    card("Jobs", jobs),
+    card(
+      "Jobs",
+      fileButton("Track a video", "video/*", trackVideo),
+      jobs,
+      row(before && h("a", { class: "button", href: link("library") }, "Newest jobs"), older),
+    ),
   );
 }
 
@@ -159,9 +170,15 @@ function datasetItem(dataset) {
   );
 }
 
+/** @param {File} body */
+async function trackVideo(body) {
+  await upload(body.name, "POST", ["jobs", "track"], { body, query: { name: body.name } });
+}
+
 /** @param {Job} job */
 function jobItem(job) {
-  const { id, kind, dataset, model, state, error, created_at } = job;
+  const { id, kind, model, state, error, created_at } = job;
+  const dataset = job.dataset ?? job.name ?? "";
   const started = new Date(created_at).toLocaleString([], {
     dateStyle: "medium",
     timeStyle: "short",
@@ -173,6 +190,8 @@ function jobItem(job) {
     isActive(job) && h("progress", { "aria-label": "Progress" }),
     ["train", "optimise"].includes(kind) &&
       h("a", { class: "button", href: link("train", { dataset, job: id }) }, "Report"),
+    job.report?.people !== undefined &&
+      h("a", { class: "button", href: link("timeline", { job: id }) }, "Timeline"),
     ...results.map((type) =>
       button(type.toUpperCase(), () =>
         save(dataset, ["jobs", id, `results.${type}`], { suffix: type }),

@@ -142,7 +142,7 @@ function settingsCard(dataset, modelName, left) {
  */
 function runCard(run, hasDataset, shown, left) {
   const name = run.model ?? "";
-  const dataset = hasDataset ? run.dataset : undefined;
+  const dataset = (hasDataset && run.dataset) || undefined;
   const progress = progressOf(run);
   const [title, details] = [h("h1"), h("div", { class: "stack" })];
   const compare = h(

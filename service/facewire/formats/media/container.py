@@ -48,6 +48,7 @@ class Video:
     def __init__(self, container: InputContainer, live: bool = False) -> None:
         self._container, self._stream = container, _default_video(container)
         self.format = container.format.name.partition(",")[0]
+        self.codec = self._stream.codec.canonical_name
         self.count, self._damaged, self._end_s = 0, False, 0.0
         self._stream.codec_context.options = dict(_PIXEL_LIMIT)  # the size may change midway
         if live:  # each frame in flight on another thread is a frame of delay

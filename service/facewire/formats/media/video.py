@@ -68,8 +68,14 @@ def _stated_wmv_bytes(file: BinaryIO) -> int:
 def usual_suffix(path: Path) -> str:
     """How the name of a video like this one ends."""
     with path.open("rb") as file, open_video(file) as container:
-        name, codec = Video(container).format, container.streams.video[0].codec.canonical_name
+        video = Video(container)
+    name, codec = video.format, video.codec
     if name == "matroska":
         return ".webm" if codec in ("vp8", "vp9", "av1") else ".mkv"
     odd = {"mov": "mp4", "asf": "wmv", "mpegts": "ts", "ogg": "ogv", "yuv4mpegpipe": "y4m"}
     return f".{odd.get(name, name)}"
+
+
+def codec_of(path: Path) -> str:
+    with path.open("rb") as file, open_video(file) as container:
+        return Video(container).codec

@@ -77,7 +77,7 @@ class _Table:
         # OpenFace's zeros, where programs expect them; but a zero would pass for a reading.
         no_face = 0, ",".join("0" * len(self._first)), "," * (len(self._rest) - 1)
         for source, result in results:
-            named = f"{_quoted([_as_text(source)])}," if source else ""
+            named = f"{_quoted([as_text(source)])}," if source else ""
             for face_id, first, rest in [next(cells) for _ in result.faces] or [no_face]:
                 start = f"{result.frame + 1},{face_id},{result.time_ms / 1000:.3f}"
                 yield f"{start},{first},{named}{rest}\n"
@@ -136,6 +136,6 @@ def _quoted(cells: list[str]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-def _as_text(name: str) -> str:
+def as_text(name: str) -> str:
     """An apostrophe keeps a spreadsheet from running a name as a formula."""
     return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name

@@ -1,0 +1,1 @@
+"""Many videos into tables, events, summaries and a report."""

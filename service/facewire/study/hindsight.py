@@ -1,0 +1,93 @@
+"""What only the whole recording can tell: who is who, and how each face looks at rest."""
+
+from array import array
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import combinations
+from math import nan
+
+import numpy as np
+
+from facewire.mask.channels import CHANNELS
+from facewire.tracking.result import Face, Result
+from facewire.types import Floats
+
+_FLICKER_S = 0.5
+_REST_EVERY = 5  # frames of a face
+_REST_PERCENTILE = 20
+# More than this is an expression, however long it is held. It is an action unit's first step.
+_MOST_REST = 0.2
+_HAS_REST = np.array([not name.startswith("eyeLook") for name in CHANNELS])
+
+
+class Census:
+    """Takes note of the tracker's ids, frame by frame."""
+
+    def __init__(self) -> None:
+        self._frames: Counter[int] = Counter()
+        self._together: set[tuple[int, int]] = set()
+        self._levels: defaultdict[int, array[float]] = defaultdict(lambda: array("f"))
+
+    def note(self, result: Result) -> None:
+        self._together.update(combinations(sorted(face.id for face in result.faces), 2))
+        for face in result.faces:
+            if face.expression and self._frames[face.id] % _REST_EVERY == 0:
+                seen = face.expression | dict.fromkeys(face.unseen or (), nan)
+                self._levels[face.id].extend(seen[name] for name in CHANNELS)
+            self._frames[face.id] += 1
+
+    def hindsight(
+        self, signatures: dict[int, Floats], alike: float, frame_count: int, fps: float
+    ) -> "Hindsight":
+        """Signatures are one person's if their likeness is over `alike`."""
+        least_frames = min(_FLICKER_S * fps, frame_count / 2)
+        people = [
+            ids
+            for ids in sorted(self._joined(signatures, alike), key=min)
+            if sum(self._frames[it] for it in ids) >= least_frames
+        ]
+        return Hindsight(people, [self._rest(ids) for ids in people])
+
+    def _joined(self, signatures: dict[int, Floats], alike: float) -> list[list[int]]:
+        """The most alike first. Faces that were ever in view together are two people."""
+        ids = sorted(self._frames)
+        if not ids:
+            return []
+        stacked = np.array([signatures[it] for it in ids])
+        likeness, groups = np.triu(stacked @ stacked.T, 1), {it: [it] for it in ids}
+        pairs = np.argwhere(likeness > alike).tolist()
+        for row, column in sorted(pairs, key=lambda pair: -likeness[*pair]):
+            one, other = groups[ids[row]], groups[ids[column]]
+            both = sorted(one + other)
+            if one is not other and self._together.isdisjoint(combinations(both, 2)):
+                groups |= dict.fromkeys(both, both)
+        return [group for it, group in groups.items() if it == group[0]]
+
+    def _rest(self, ids: list[int]) -> dict[str, float]:
+        levels = np.concatenate([self._levels[it] for it in ids]).reshape(-1, len(CHANNELS))
+        rest = {}
+        for channel in np.flatnonzero(_HAS_REST & ~np.isnan(levels).all(axis=0)):
+            low = float(np.nanpercentile(levels[:, channel], _REST_PERCENTILE))
+            if low > 0:
+                rest[CHANNELS[channel]] = min(low, _MOST_REST)
+        return rest
+
+
+class Hindsight:
+    def __init__(self, people: list[list[int]], rests: list[dict[str, float]]) -> None:
+        self.person_of = {it: number for number, ids in enumerate(people, 1) for it in ids}
+        self._rests = dict(enumerate(rests, 1))
+
+    def corrected(self, result: Result) -> Result:
+        faces = [self._corrected(face) for face in result.faces if face.id in self.person_of]
+        return Result(result.frame, result.time_ms, faces)
+
+    def _corrected(self, face: Face) -> Face:
+        """A channel can only fall towards 0, so rest never turns into the opposite expression."""
+        person, levels = self.person_of[face.id], face.expression
+        if levels:
+            levels = levels | {
+                name: round(max(levels[name] - rest, 0) / (1 - rest), 3)
+                for name, rest in self._rests[person].items()
+            }
+        return replace(face, id=person, expression=levels)

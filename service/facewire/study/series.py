@@ -1,0 +1,112 @@
+"""One person's readings over a recording: the few that events are made of."""
+
+from array import array
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from math import nan
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facewire.tracking.result import Face
+from facewire.types import Doubles
+
+Flags = NDArray[np.bool_]
+Angles = NDArray[np.complex128]  # yaw + i pitch, in degrees
+
+_BLINKS = ("eyeBlinkLeft", "eyeBlinkRight")
+_LIP_GAP = (0, 1, 5), (0, 2, 27)  # AU25, and the millimetres that it stands for
+_RATE_FRAMES = 8  # some cameras stamp their frames in bunches
+_LONE_FRAME_S = 1 / 30
+
+
+@dataclass(frozen=True)
+class Times:
+    edges_s: Doubles  # when each frame begins, and then when the last one ends
+    fps: float  # the usual rate
+
+    @classmethod
+    def of(cls, times_ms: "array[float]") -> "Times":
+        starts_s = np.maximum.accumulate(times_ms) / 1000
+        apart = min(_RATE_FRAMES, len(starts_s) - 1)
+        step_s = float(np.median(starts_s[apart:] - starts_s[:-apart])) / apart if apart else 0
+        step_s = step_s or _LONE_FRAME_S
+        return cls(np.append(starts_s, starts_s[-1] + step_s), 1 / step_s)
+
+    @cached_property
+    def lengths_s(self) -> Doubles:
+        return np.diff(self.edges_s)
+
+    def total_s(self, frames: Flags) -> float:
+        return float(self.lengths_s[frames].sum())
+
+    def frames_in(self, time_s: float) -> int:
+        """An odd count, so that a window of it has a middle; at least 3."""
+        return min(max(round(time_s * self.fps), 3), len(self.edges_s)) | 1
+
+
+@dataclass(frozen=True)
+class Series:
+    """A value for each frame of the recording; NaN where it could not be seen."""
+
+    times: Times
+    quality: Doubles
+    closure: Doubles  # of the more open eye, 0 to 1
+    smile: Doubles  # AU12
+    lip_gap_mm: Doubles
+    roll_deg: Doubles
+    head: Angles  # in camera axes
+    facing: Angles  # this and the gaze are from the line to the camera
+    gaze: Angles
+
+    @property
+    def in_view(self) -> Flags:
+        return ~np.isnan(self.quality)
+
+
+class Log:
+    """Gathers one person's faces."""
+
+    def __init__(self) -> None:
+        self._frames, self._readings = array("q"), array("f")
+        self._unit_sums: dict[str, float] = {}
+        self._unit_counts: Counter[str] = Counter()
+
+    def add(self, frame: int, face: Face) -> None:
+        units, pose, levels = face.action_units or {}, face.pose, face.expression
+        for unit, level in units.items():
+            self._unit_sums[unit] = self._unit_sums.get(unit, 0) + level
+        self._unit_counts.update(units.keys())
+        lids = [levels[it] for it in _BLINKS if it not in (face.unseen or ())] if levels else []
+        self._frames.append(frame)
+        self._readings.extend((face.quality or 0, min(lids, default=nan)))
+        self._readings.extend((units.get("AU12", nan), units.get("AU25", nan)))
+        self._readings.append(pose.roll if pose else nan)
+        for angles in pose, pose and pose.facing, face.gaze:
+            self._readings.extend((angles.yaw, angles.pitch) if angles else (nan, nan))
+
+    @property
+    def unit_means(self) -> dict[str, float]:
+        return {unit: self._unit_sums[unit] / count for unit, count in self._unit_counts.items()}
+
+    def series(self, times: Times) -> Series:
+        readings = np.frombuffer(self._readings, np.float32).reshape(len(self._frames), -1)
+
+        def column(index: int) -> Doubles:
+            values = np.full(len(times.lengths_s), nan)
+            values[self._frames] = readings[:, index]
+            return values
+
+        head, facing, gaze = (column(index) + 1j * column(index + 1) for index in (5, 7, 9))
+        return Series(
+            times,
+            quality=column(0),
+            closure=column(1),
+            smile=column(2),
+            lip_gap_mm=np.interp(column(3), *_LIP_GAP),
+            roll_deg=column(4),
+            head=head,
+            facing=facing,
+            gaze=gaze - (head - facing),
+        )
