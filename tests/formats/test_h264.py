@@ -4,7 +4,7 @@ import pytest
 
 from facewire.errors import InputError, TooLargeError
 from facewire.formats.media.h264 import MAX_UNIT_BYTES, H264Decoder
-from tests.videos import h264_units
+from harness.h264 import h264_units
 
 MAX_PIXELS = 160 * 120
 

@@ -30,7 +30,11 @@ class LanePicker:
         if is_following and frame.is_light and self._cost_s < _INLINE_S:
             return self._timed(work)
         is_large_search = not is_following and frame.pixels > _ORDINARY_SEARCH_PIXELS
-        lane = _costly if is_large_search or self._cost_s > _ORDINARY_S else _ordinary
+        return await self.run_aside(work, is_costly=is_large_search)
+
+    async def run_aside(self, work: Callable[[], T], is_costly: bool = False) -> T:
+        """Never on the event loop."""
+        lane = _costly if is_costly or self._cost_s > _ORDINARY_S else _ordinary
         return await asyncio.wrap_future(lane.submit(self._timed, work))
 
     def _timed(self, work: Callable[[], T]) -> T:

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator
 
 from facewire.errors import InputError, first_cause
+from facewire.formats.media.h264 import H264Decoder
 from facewire.formats.media.picture import EncodedPicture, check_size, open_picture
 from facewire.tracking.crop import Crop
 from facewire.tracking.result import choose_fields
@@ -43,6 +44,7 @@ class PictureOptions(BaseModel, extra="forbid", allow_inf_nan=False):
 class StreamOptions(PictureOptions):
     mode: Literal["live", "every"] = "live"
     smoothing: bool = True
+    video: Literal["h264"] | None = None
 
 
 class Reset(BaseModel):
@@ -114,6 +116,18 @@ def read_frame(message: bytes) -> SentFrame:
     header, body = _split(message)
     content = _raw(body, *header.raw) if header.raw else open_picture(body, MAX_FRAME_PIXELS)
     return SentFrame(content, header.time_ms, Crop(**vars(header.crop)) if header.crop else None)
+
+
+def decode_unit(message: bytes, decoder: H264Decoder) -> SentFrame:
+    """A message of a video stream. Later ones build on it, so none may be left out."""
+    try:
+        header, unit = _split(message)
+        if header.raw or header.crop:
+            raise InputError("a video stream takes whole frames, so neither raw nor crop")
+    except InputError:
+        decoder.lose_unit()
+        raise
+    return SentFrame(decoder.decode(unit), header.time_ms, None)
 
 
 def _split(message: bytes) -> tuple[_Header, bytes]:

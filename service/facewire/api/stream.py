@@ -12,9 +12,19 @@ from fastapi import WebSocket, WebSocketDisconnect
 from facewire.api import metrics
 from facewire.api.inbox import Arrival, Inbox
 from facewire.api.lanes import LanePicker
-from facewire.api.messages import Neutral, Reset, SentFrame, StreamOptions, read_command, read_frame
+from facewire.api.messages import (
+    MAX_FRAME_PIXELS,
+    Neutral,
+    Reset,
+    SentFrame,
+    StreamOptions,
+    decode_unit,
+    read_command,
+    read_frame,
+)
 from facewire.core.frame import FRAME_MS
 from facewire.errors import InputError, TooLargeError
+from facewire.formats.media.h264 import H264Decoder
 from facewire.formats.media.picture import EncodedPicture
 from facewire.tracker import Tracker
 from facewire.tracking.crop import Crop
@@ -22,6 +32,7 @@ from facewire.tracking.result import Result, choose_fields
 from facewire.types import Gray
 
 _SHRINK_SLACK = 1.15  # crops have this much detail to spare
+_LONGEST_SKIP_S = 0.1  # or video that comes faster than it is decoded would never be tracked
 
 
 def error_text(code: str, message: str, frame: int | None = None) -> str:
@@ -32,9 +43,10 @@ def error_text(code: str, message: str, frame: int | None = None) -> str:
 class SocketStream:
     def __init__(self, socket: WebSocket, tracker: Tracker, options: StreamOptions) -> None:
         self._socket, self._tracker, self._options = socket, tracker, options
-        self._inbox = Inbox(newest_wins=options.mode == "live")
-        self._lanes = LanePicker()
-        self._opened_s = self._active_s = time.perf_counter()
+        self._decoder = H264Decoder(MAX_FRAME_PIXELS) if options.video else None
+        self._inbox = Inbox(newest_wins=options.mode == "live" and not options.video)
+        self._lanes, self._decoding_lanes = LanePicker(), LanePicker()
+        self._opened_s = self._active_s = self._tracked_s = time.perf_counter()
         self._wanted: Crop | None = None  # None while a face is sought
         self._size = (0, 0)  # of the last whole frame
         self._last_ms = -FRAME_MS  # the tracker's own clock starts again at a reset
@@ -55,9 +67,12 @@ class SocketStream:
                 continue
             self.frames += 1
             if await self._inbox.put(Arrival(self.frames - 1, data, time.perf_counter())):
-                self.drops += 1
-                metrics.DROPPED.inc()
+                self._count_drop()
         raise WebSocketDisconnect
+
+    def _count_drop(self) -> None:
+        self.drops += 1
+        metrics.DROPPED.inc()
 
     async def _answer(self) -> None:
         while True:
@@ -65,8 +80,8 @@ class SocketStream:
             self._active_s = time.perf_counter()
             if isinstance(message, str):
                 await self._obey(message)
-            else:
-                await self._socket.send_text(await self._reply(message))
+            elif reply := await self._reply(message):
+                await self._socket.send_text(reply)
 
     async def _watch(self, idle_s: float) -> None:
         """This also catches a client that sends and never reads, for then answering blocks."""
@@ -94,10 +109,13 @@ class SocketStream:
         if command.reply:
             await self._socket.send_json({"type": "neutral", "faces": faces})
 
-    async def _reply(self, arrival: Arrival) -> str:
+    async def _reply(self, arrival: Arrival) -> str | None:
         drops = self.drops  # any that come while this frame is tracked are later frames
         try:
-            frame = read_frame(arrival.data)
+            frame = await self._frame_in(arrival.data)
+            if frame is None:
+                self._count_drop()
+                return None
             if frame.time_ms is None:
                 frame.time_ms = self._time_of(arrival)
             result = await self._lanes.run(partial(self._track, frame), frame, bool(self._wanted))
@@ -106,16 +124,27 @@ class SocketStream:
             code = "too_large" if isinstance(error, TooLargeError) else "bad_frame"
             return error_text(code, str(error), arrival.frame)
         result.frame, self._last_ms = arrival.frame, result.time_ms
+        self._tracked_s = time.perf_counter()
         dropped, self._reported_drops = drops - self._reported_drops, drops
         line = result.to_json(
             self._options.mask,
             choose_fields(self._options.fields),
             dropped=dropped,
-            crop=self._wanted,
+            crop=None if self._decoder else self._wanted,
         )
         metrics.TRACKED.inc()
         metrics.DELAY.observe(time.perf_counter() - arrival.at_s)
         return line.decode()
+
+    async def _frame_in(self, data: bytes) -> SentFrame | None:
+        """None for a frame of video that a newer one has overtaken; it is decoded all the same."""
+        if self._decoder is None:
+            return read_frame(data)
+        # A unit of a few bytes can hold a large picture, so none is decoded on the event loop.
+        frame = await self._decoding_lanes.run_aside(partial(decode_unit, data, self._decoder))
+        is_overtaken = self._options.mode == "live" and self._inbox.has_frame
+        may_skip = time.perf_counter() - self._tracked_s < _LONGEST_SKIP_S
+        return None if is_overtaken and may_skip else frame
 
     def _time_of(self, arrival: Arrival) -> float:
         if self._options.mode == "live":

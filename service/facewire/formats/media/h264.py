@@ -38,9 +38,13 @@ class H264Decoder:
             self._check(unit)
             frame = self._picture(unit)
         except InputError:
-            self._codec.flush_buffers()  # later units would build on a picture that is missing
+            self.lose_unit()
             raise
         return orientation_of(frame).apply(image_of(frame, False, self._converter))
+
+    def lose_unit(self) -> None:
+        """Wait for a key frame: the units before it would build on a picture that is missing."""
+        self._codec.flush_buffers()
 
     def _check(self, unit: bytes) -> None:
         """Bounds the time and memory that decoding will take."""
@@ -77,9 +81,7 @@ class H264Decoder:
         except av.FFmpegError:
             frames = []
         if self._codec.has_b_frames:
-            self._codec = _new_codec(
-                self._max_pixels
-            )  # this one would hold every later frame back too
+            self._codec = _new_codec(self._max_pixels)  # this one would hold later frames back too
             raise NeedsKeyFrameError("frames are out of order; send a key frame, and no B-frames")
         if len(frames) != 1 or frames[0].is_corrupt or frames[0].pts != packet.pts:
             raise NeedsKeyFrameError("the unit is damaged, or lacks earlier ones; send a key frame")
