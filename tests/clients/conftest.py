@@ -32,11 +32,18 @@ def locked_server(tmp_path_factory, token):
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory, footage):
+def equipment(footage):
+    """What the camera shows, and whether there is WebGL, which in software is costly."""
+    return footage[:60], False
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory, equipment):
     if not CHROMIUM and not os.environ.get("CI"):
         pytest.skip("chromium is not on the PATH")
     expect.set_options(timeout=PATIENCE_MS)
-    with chromium(write_camera(tmp_path_factory.mktemp("camera") / "a.y4m", footage[:60])) as it:
+    images, webgl = equipment
+    with chromium(write_camera(tmp_path_factory.mktemp("camera") / "a.y4m", images), webgl) as it:
         yield it
 
 

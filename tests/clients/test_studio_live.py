@@ -288,6 +288,15 @@ def test_a_file_whose_picture_cannot_be_played_is_explained(page, server, portra
         see(page, "cannot play that file")
 
 
+def test_without_webgl_the_picture_takes_the_head_s_room(page, server):
+    with page.expect_response("**/head.glb"):
+        start_camera(page, server.url)
+    expect(figure(page, "Yaw")).to_have_text(NUMBER)
+    expect(page.get_by_role("img", name="3D head")).to_be_hidden()
+    pane, screen = (page.locator(it).last.bounding_box() for it in (".pane", ".screen"))
+    assert pane == screen
+
+
 def test_on_a_phone_the_readings_are_in_view_with_the_picture(page, server):
     page.set_viewport_size({"width": 360, "height": 740})
     start_camera(page, server.url)

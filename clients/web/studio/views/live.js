@@ -3,6 +3,7 @@
 import { send } from "../api.js";
 import { expressionMeter } from "../channels.js";
 import { fill, h } from "../dom.js";
+import { headView } from "../head/view.js";
 import { faceMeter, streamMeter } from "../meters.js";
 import { neutralControls } from "../neutral.js";
 import { Overlay } from "../overlay.js";
@@ -16,7 +17,9 @@ import { button, card, field, fileButton, row, select, toast, toggle } from "../
 
 /** @import { Model } from "../api.js" */
 
-const INVITATION = "See your face tracked. Frames go to this server, which keeps none of them.";
+const INVITATION =
+  "Turn, glance, blink and smile: facewire reads it all from a plain camera. " +
+  "Frames go to this server, which keeps none of them.";
 const BUNDLED = ["generic", "asm"];
 
 /** @type {import("../route.js").View} */
@@ -27,7 +30,10 @@ export async function liveView({ dataset, ...params }, left) {
   const rival = new Overlay();
   const layers = { points: true, eyes: true, mask: true, axes: true };
   stage.overlay.layers = rival.layers = layers;
+  const head = headView(left);
+  const headRoom = h("div", { class: "contents" }, head.element);
   stage.screen.prepend(rival.element);
+  stage.screen.append(headRoom);
 
   const [rates, readings, expression] = [streamMeter(left), faceMeter(), expressionMeter()];
   const neutral = neutralControls(
@@ -43,6 +49,7 @@ export async function liveView({ dataset, ...params }, left) {
     trackRival();
   });
   const mirror = toggle("Mirror", "F", true, arrange);
+  const showHead = toggle("3D head", "H", true, arrange);
   const stop = button("Stop", () => stage.stop());
   model.list.onchange = faces.onchange = () => {
     remember(left, { model: model.list.value, faces: faces.value });
@@ -54,6 +61,7 @@ export async function liveView({ dataset, ...params }, left) {
     mirror.input.disabled = Boolean(stage.file);
     stage.element.classList.toggle("mirrored", mirror.input.checked && !stage.file);
     rival.element.hidden = !compare.input.checked || !stage.source;
+    headRoom.hidden = !showHead.input.checked || !rival.element.hidden;
     stop.disabled = recorder.element.disabled = !stage.source;
   }
 
@@ -75,7 +83,8 @@ export async function liveView({ dataset, ...params }, left) {
         ...shared(),
         model: model.list.value,
         fields: "all", // for recordings
-        onFaces: ([face]) => (readings.update(face), expression.update(face)),
+        onReady: head.load,
+        onFaces: ([face]) => [head, readings, expression].forEach((view) => view.update(face)),
         onResult: (result, frame) => (rates.count(frame), recorder.add(result)),
         onState: (state) => state === "reconnecting" && recorder.finish("the server was lost"),
         onError({ code, message }) {
@@ -119,6 +128,7 @@ export async function liveView({ dataset, ...params }, left) {
       layerToggle("eyes", "Eyes", "E"),
       layerToggle("mask", "Mask", "M"),
       layerToggle("axes", "Pose axes", "A"),
+      showHead,
       mirror,
       compare,
     ),
