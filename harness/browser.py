@@ -32,7 +32,7 @@ def write_camera(path, images):
 @contextmanager
 def chromium(camera, webgl=True):
     """Pages get the camera if their context has the permission "camera". WebGL is in software."""
-    drawing = "--enable-unsafe-swiftshader" if webgl else "--disable-3d-apis"
+    drawing = "--enable-unsafe-swiftshader" if webgl else "--disable-software-rasterizer"
     flags = [*FLAGS, drawing, f"--use-file-for-fake-video-capture={camera}"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
