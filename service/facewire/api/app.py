@@ -1,5 +1,6 @@
 """The service, put together."""
 
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
@@ -41,7 +42,14 @@ async def check_health(request: Request) -> dict[str, str]:
     return {"status": "ok"}
 
 
+def _use_standard_media_types() -> None:
+    """Windows' registry often says that .js is plain text, and browsers refuse such a module."""
+    for suffix, media_type in mimetypes.MimeTypes().types_map[True].items():
+        mimetypes.add_type(media_type, suffix)
+
+
 def create_app(settings: Settings) -> FastAPI:
+    _use_standard_media_types()
     folder = DataFolder(settings.data)
     job_client = Jobs(folder, settings.database_url)
     secret = settings.token or SecretStr(folder.token())

@@ -8,7 +8,6 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import binding
 
 from facewire.core.frame import Frame
 from facewire.core.judge import Sighting
@@ -55,7 +54,6 @@ def _mark() -> Path | None:
     some_kernel: Any = clamp
     if (folder := some_kernel.stats.cache_path) is None:
         return None
-    processor = numba.config.CPU_NAME or binding.get_host_cpu_name()
-    features = numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()
-    made_for = sys.version, numba.__version__, processor, features, Path(__file__).stat().st_mtime
+    processor = some_kernel.targetctx.codegen().magic_tuple()  # what numba files a kernel under
+    made_for = sys.version, numba.__version__, processor, Path(__file__).stat().st_mtime
     return Path(folder) / f"warm-{hashlib.sha256(repr(made_for).encode()).hexdigest()[:16]}.nbi"
