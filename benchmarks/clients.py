@@ -1,6 +1,6 @@
 """The clients' delay and their saving from crops, against a server of our own on loopback.
 
-    python -m benchmarks.clients delay CLIP        capture to result, in the studio, at 30 fps
+    python -m benchmarks.clients delay CLIP        capture to result, in the studio with its head drawn
     python -m benchmarks.clients crops CLIP ...    bytes and error, with crops and without
 
 A CLIP is 640 × 480. For `crops`, its true points are in the .npz file beside it.
@@ -58,6 +58,7 @@ def measure_delay(page, url: str) -> dict:
     page.goto(url)
     page.get_by_role("button", name="Start camera").click()
     page.wait_for_selector(".drawing .points", state="attached")
+    page.wait_for_selector(".head.following canvas")
     page.wait_for_timeout(SETTLE_MS)
     page.evaluate("arrivals = []")
     page.wait_for_timeout(MEASURE_MS)
