@@ -133,8 +133,7 @@ def reader(folder: Path, size: float) -> None:
     import exploface
 
     _study(CLIPS / "grimaces.mp4", folder)
-    detections = exploface.get_detections(str(folder / "grimaces.mp4.csv"))
-    print(exploface.get_statistics(detections))
+    print(exploface.get_statistics(str(folder / "grimaces.mp4.csv")))
 
 
 def scale(folder: Path, size: float) -> None:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from facewire import Face, Result
+from facewire import Face, Pose, Result
 from facewire.mask.channels import CHANNELS
 from facewire.study.hindsight import Census
 
@@ -38,3 +38,16 @@ def test_rest_is_taken_away_but_a_held_expression_and_a_held_look_stay():
     assert (levels["browDownLeft"], levels["eyeLookDownLeft"]) == (0, 0.15)
     assert levels["mouthSmileLeft"] == pytest.approx(0.875)
     assert set(found.corrected(result(1)).faces[0].expression.values()) == {0}
+
+
+def test_a_second_face_on_the_same_eyes_goes_but_someone_who_passes_behind_stays():
+    def face(id, quality, *place_mm):
+        return Face(
+            id, 1, np.zeros((68, 2)), pose=Pose(0, 0, 0, np.array(place_mm)), quality=quality
+        )
+
+    results = [
+        Result(0, 0, [face(1, 0.2, 55, 5, 640), face(2, 0.9, 50, 0, 600), face(3, 0.5, x, 0, 1500)])
+        for x in range(-500, 500, 20)
+    ]
+    assert hindsight(results, {1: 0 * ANN, 2: ANN, 3: BOB}).person_of == {2: 1, 3: 2}

@@ -13,6 +13,7 @@ from facewire.tracking.result import Face, Result
 from facewire.types import Floats
 
 _FLICKER_S = 0.5
+_SAME_EYES_MM = 30  # half the way from one eye to the other
 _REST_EVERY = 5  # frames of a face
 _REST_PERCENTILE = 20
 # More than this is an expression, however long it is held. It is an action unit's first step.
@@ -25,11 +26,15 @@ class Census:
 
     def __init__(self) -> None:
         self._frames: Counter[int] = Counter()
+        self._echoes: Counter[int] = Counter()
         self._together: set[tuple[int, int]] = set()
         self._levels: defaultdict[int, array[float]] = defaultdict(lambda: array("f"))
 
     def note(self, result: Result) -> None:
         self._together.update(combinations(sorted(face.id for face in result.faces), 2))
+        for pair in combinations(result.faces, 2):
+            if _share_eyes(*pair):
+                self._echoes[min(pair, key=lambda face: face.quality or 0).id] += 1
         for face in result.faces:
             if face.expression and self._frames[face.id] % _REST_EVERY == 0:
                 seen = face.expression | dict.fromkeys(face.unseen or (), nan)
@@ -50,7 +55,8 @@ class Census:
 
     def _joined(self, signatures: dict[int, Floats], alike: float) -> list[list[int]]:
         """The most alike first. Faces that were ever in view together are two people."""
-        ids = sorted(self._frames)
+        # A face that is mostly on the eyes of a better one is that face, read a second way.
+        ids = sorted(it for it, count in self._frames.items() if self._echoes[it] <= count / 2)
         if not ids:
             return []
         stacked = np.array([signatures[it] for it in ids])
@@ -71,6 +77,13 @@ class Census:
             if low > 0:
                 rest[CHANNELS[channel]] = min(low, _MOST_REST)
         return rest
+
+
+def _share_eyes(one: Face, other: Face) -> bool:
+    if not (one.pose and other.pose):
+        return False
+    here, there = one.pose.position_mm, other.pose.position_mm
+    return bool(np.linalg.norm(here - there * here[2] / there[2]) < _SAME_EYES_MM)
 
 
 class Hindsight:
