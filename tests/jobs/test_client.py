@@ -56,7 +56,7 @@ def test_jobs_replace_only_what_was_seen_and_none_waits_for_ever(
     beaten, first, second = map(jobs.get, ids)
     assert (beaten.state, beaten.model_id) == ("failed", None) and "replaced" in beaten.error
     assert models.export("claimed") == uploaded
-    models.upload("rescued", jobs.result(beaten.id, "fwm").read_bytes())
+    models.upload("rescued", jobs.result(beaten.id, "results.fwm").read_bytes())
     assert first.state == second.state == "done"
     assert first.model_id != second.model_id == models.describe("twice")["id"]
     assert jobs.get(stranded).state == "failed" and "version 0" in jobs.get(stranded).error
