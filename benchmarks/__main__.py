@@ -6,12 +6,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 from benchmarks import accuracy, speed
-from benchmarks.cases import CACHE, HEADS, SHARED, case, peers_python
+from benchmarks.cases import CACHE, HEADS, SHARED, case, peers_python, show
 from benchmarks.plots import draw_error_by_yaw
 from facewire.boosted.trees import NO_TREES
 from facewire.formats.model import load_model
@@ -31,16 +27,6 @@ def run_peer(peer: str, clip: Path) -> Path:
         subprocess.run(command, capture_output=True, check=True)
         results.with_suffix("").rename(results)
     return results
-
-
-def show(title: str, columns: dict[str, dict[str, float]]) -> None:
-    table = Table(title, *columns, box=box.MARKDOWN)
-    for measure in next(iter(columns.values())):
-        cells = (
-            f"{column[measure]:.4g}" if measure in column else "" for column in columns.values()
-        )
-        table.add_row(measure, *cells)
-    Console(width=120).print(table)
 
 
 def without_trees() -> Model:
@@ -66,6 +52,7 @@ def show_speed() -> None:
     clips = [case("wide", HEADS[0]), *(SHARED / f"data/clips/{name}.mp4" for name in SPEED_CLIPS)]
     show("memory", {"MiB": {"a further Tracker": speed.tracker_mib()}})
     show("speed", {clip.stem: speed.ratio(clip) for clip in clips})
+    show("paced", {clip.stem: speed.ratio(clip, paced=True) for clip in clips})
     show("scene", {"µs a frame": speed.scaling()})
 
 

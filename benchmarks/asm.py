@@ -13,9 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import speed
-from benchmarks.__main__ import show
 from benchmarks.accuracy import Figures, clips_of
-from benchmarks.cases import CACHE, FOCAL_PX, HEADS, SHARED, case, score
+from benchmarks.cases import CACHE, FOCAL_PX, HEADS, SHARED, case, score, show
 from facewire import Result, Tracker
 from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes

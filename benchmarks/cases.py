@@ -8,6 +8,10 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
 from facewire import Result
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -20,6 +24,7 @@ _OPTIONS = {
     "midway": ["--skip", "35"],
     "hand": ["--hand", "--max-yaw", "45"],
     "still": ["--still", "--frames", "120"],
+    "acting": ["--acting", "--gaze", "--frames", "1080", "--max-yaw", "30"],
     "enrol": [],
 }
 
@@ -64,3 +69,13 @@ def peers_python() -> Path:
         subprocess.run([python, "-m", "pip", "install", "-q", "-r", needs], check=True)
         (folder / "ready").touch()
     return python
+
+
+def show(title: str, columns: dict[str, dict[str, float]]) -> None:
+    table = Table(title, *columns, box=box.MARKDOWN)
+    for measure in next(iter(columns.values())):
+        cells = (
+            f"{column[measure]:.4g}" if measure in column else "" for column in columns.values()
+        )
+        table.add_row(measure, *cells)
+    Console(width=120).print(table)

@@ -1,6 +1,6 @@
 """The clients' delay and their saving from crops, against a server of our own on loopback.
 
-    python -m benchmarks.clients delay CLIP        capture to result, in the studio with its head drawn
+    python -m benchmarks.clients delay CLIP        capture to result, with the head drawn
     python -m benchmarks.clients crops CLIP ...    bytes and error, with crops and without
 
 A CLIP is 640 × 480. For `crops`, its true points are in the .npz file beside it.

@@ -20,9 +20,10 @@ SIZES = {"240p": (320, 240), "480p": (640, 480), "1080p": (1920, 1080), "4K": (3
 _WIDTH_IN_UNITS = 1.6
 
 
-def ratio(clip: Path, model: str = "generic") -> dict[str, float]:
+def ratio(clip: Path, model: str = "generic", paced: bool = False) -> dict[str, float]:
     """How many times cheaper than MediaPipe's fastest setting, by the shared tool."""
     command = [sys.executable, SHARED / "tools/speed.py", peers_python(), clip, "--model", model]
+    command += ["--paced"] if paced else []
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 

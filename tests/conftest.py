@@ -64,3 +64,12 @@ def npm_install(tmp_path_factory):
         return folder
 
     return install
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The training and evaluation data beside the checkout. In CI its absence is a failure."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs ../shared")
+    return folder

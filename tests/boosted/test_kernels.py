@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from facewire.boosted.channels import FEATURE_ONE, integrate
-from facewire.boosted.linear import dots, multiply
+from facewire.boosted.linear import add_experts, dots
 from facewire.boosted.network import evaluate
 from facewire.boosted.support import PLACE_FEATURES, CellSupport, sample_cells
 from facewire.boosted.trees import add_leaves
@@ -89,7 +89,8 @@ def test_each_expert_learns_its_own_band_and_the_seam_is_smooth():
     each = (moments(features, targets, nearness(band, poses_deg)) for band in bands)
     linear = from_experts(bands, [fit_expert(known, 1e-3, 4) for known in each])
     for yaw_deg, wanted in (-30.0, maps[0]), (0.0, maps.mean(axis=0)), (30.0, maps[1]):
-        said = multiply(linear, features[0], yaw_deg, 0.0)
+        said = np.zeros(4, np.float32)
+        add_experts(said, linear, features[0], yaw_deg, 0.0)
         assert said == pytest.approx(features[0] @ wanted, abs=0.15)
 
 

@@ -37,7 +37,7 @@ class Sitter:
         if not self.elapsed_s:
             self.head.put(CAMERA, rough)
         for _ in range(frames):
-            cues = Cues(CAMERA, seen_px, rough.placement, visibility, read * weights)
+            cues = Cues(*CAMERA, seen_px, *rough.placement, visibility, read * weights)
             self.head.fit(cues, self.elapsed_s)
             self.elapsed_s = 1 / 30
 

@@ -74,7 +74,7 @@ def test_the_matrix_is_the_pose(face):
     assert matrix[:3, 3] == pytest.approx(pose.position_mm, abs=40)
 
 
-@pytest.mark.parametrize("shade", [15, 130])
+@pytest.mark.parametrize("shade", [15, 130, 240])
 def test_a_masked_mouth_is_unseen_from_a_cold_start_and_reads_nothing(frame, face, shade):
     masked = cv2.fillConvexPoly(frame.copy(), np.int32(face.points[[*range(1, 16), 29]]), shade)
     [covered] = Tracker().update(masked).faces

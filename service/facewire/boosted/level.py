@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
-from facewire.boosted.linear import Linear, multiply
+import numpy as np
+
+from facewire.boosted.linear import Linear, add_experts
+from facewire.boosted.network import Network, evaluate
 from facewire.boosted.support import CellSupport, sample_cells
 from facewire.boosted.trees import Trees, add_leaves
 from facewire.checks import require
@@ -14,15 +17,21 @@ MOST_LEVELS = 16
 
 
 class Level(NamedTuple):
+    """Its three predictors add up, and any may be empty."""
+
     support: CellSupport
     linear: Linear
     trees: Trees
+    network: Network
 
     def check(self, point_count: int) -> None:
         require(self.support.point_count == point_count, "a level tracks other points")
         self.support.check()
-        self.linear.check(self.support.size, POINT_OUTPUTS * point_count)
+        if len(self.linear.weights):
+            self.linear.check(self.support.size, POINT_OUTPUTS * point_count)
         self.trees.check(self.support.size, POINT_OUTPUTS * point_count)
+        if len(self.network.weights):
+            self.network.check(self.support.size, POINT_OUTPUTS * point_count)
 
 
 @kernel
@@ -39,7 +48,11 @@ def step(
 def move(
     level: Level, features: Features, shape: Points, clear: Floats, yaw_deg: float, pitch_deg: float
 ) -> None:
-    outputs = multiply(level.linear, features, yaw_deg, pitch_deg)
+    if len(level.network.weights):
+        outputs = evaluate(level.network, features)
+    else:
+        outputs = np.zeros(POINT_OUTPUTS * len(shape), np.float32)
+    add_experts(outputs, level.linear, features, yaw_deg, pitch_deg)
     add_leaves(outputs, level.trees, features)
     for point in range(len(shape)):
         at = POINT_OUTPUTS * point

@@ -28,10 +28,19 @@ class Linear(NamedTuple):
         require_shape(self.bias, len(self.weights), output_count)
 
 
+NO_LINEAR = Linear(
+    np.zeros((0, 4), np.float32),
+    np.zeros((0, 0, 0), np.int8),
+    np.zeros((0, 0, 0), np.float32),
+    np.zeros((0, 0), np.float32),
+)
+
+
 @kernel
-def multiply(linear: Linear, features: Features, yaw_deg: float, pitch_deg: float) -> Floats:
+def add_experts(
+    outputs: Floats, linear: Linear, features: Features, yaw_deg: float, pitch_deg: float
+) -> None:
     bands_deg, weights, basis, bias = linear
-    outputs = np.zeros(bias.shape[1], np.float32)
     for expert in range(len(weights)):
         by_yaw = _within(yaw_deg, bands_deg[expert, 0], bands_deg[expert, 1])
         share = np.float32(by_yaw * _within(pitch_deg, bands_deg[expert, 2], bands_deg[expert, 3]))
@@ -42,7 +51,6 @@ def multiply(linear: Linear, features: Features, yaw_deg: float, pitch_deg: floa
             for output in range(len(outputs)):
                 outputs[output] += share * bias[expert, output]
             add_rows(outputs, strengths, basis[expert])
-    return outputs
 
 
 @kernel

@@ -28,6 +28,11 @@ class Network(NamedTuple):
         require_shape(self.last, waist + 1, output_count)
 
 
+NO_NETWORK = Network(
+    np.zeros((0, 0), np.int8), *(np.zeros((0,) * axes, np.float32) for axes in (2, 3, 3, 2))
+)
+
+
 @kernel
 def evaluate(network: Network, features: Features) -> Floats:
     weights, scales, ins, outs, last = network

@@ -7,17 +7,18 @@ import numpy as np
 from facewire.boosted.channels import CELL_PX, pool
 from facewire.boosted.network import Network, evaluate
 from facewire.checks import require_shape
-from facewire.kernels import LANES, RUN, kernel, products, spread, total
+from facewire.kernels import LANES, RUN, frozen, kernel, products, spread, total
 from facewire.types import Bytes, Features, Floats, Gray, Indices, Shapes
 
 WINDOW_CELLS = RUN // LANES  # so that a column of a window is one run
 WINDOW_PX = CELL_PX * WINDOW_CELLS
 WINDOW_UNIT_PX = 12.0  # the face unit that fits the window
 WINDOW_FEATURES = WINDOW_CELLS * RUN
-SCREENS = 3  # for faces turned to image left, frontal, and turned to image right
+SCREENS = 4  # for faces turned to image left, frontal, turned to image right, and masked
 # The network answers the log-odds of a face; its x and y from the window's middle in face units;
 # the logarithm of its size; its roll in radians; and then a score for each view.
 LEADING_OUTPUTS = 5
+_MANY_WINDOWS = 1500  # in a picture with so many, only the best of neighbours is scored
 
 
 class Proposer(NamedTuple):
@@ -25,6 +26,10 @@ class Proposer(NamedTuple):
     thresholds: Floats  # (SCREENS,): only windows above one of these reach the network
     network: Network
     shapes: Shapes  # each view's mean shape, at unit size; the first is frontal
+
+    def unscreened(self) -> "Proposer":
+        """Slower, and misses no window."""
+        return self._replace(thresholds=frozen(np.full(SCREENS, -1e9, np.float32)))
 
     def check(self, point_count: int) -> None:
         require_shape(self.filters, SCREENS, WINDOW_FEATURES)
@@ -59,20 +64,35 @@ def scan(proposer: Proposer, image: Gray, least_log_odds: float) -> Floats:
 def screen(cells: Features, filters: Bytes, thresholds: Floats) -> Indices:
     """The column and row of each window that clears a threshold."""
     columns, rows = cells.shape[0], cells.shape[1]
-    passed, count = np.empty((rows * columns, 2), np.int32), 0
+    margins = np.zeros((columns + 1, rows + 1), np.float32)  # with a border
     for column in range(columns - WINDOW_CELLS + 1):
         for row in range(rows - WINDOW_CELLS + 1):
-            left = front = right = spread(0)
+            left = front = right = masked = spread(0)
             for along in range(WINDOW_CELLS):
-                at = ((column + along) * rows + row) * LANES
-                left = left + products(filters, along * RUN, cells, at)
-                front = front + products(filters, WINDOW_FEATURES + along * RUN, cells, at)
-                right = right + products(filters, 2 * WINDOW_FEATURES + along * RUN, cells, at)
-            margins = total(left) - thresholds[0], total(right) - thresholds[2]
-            if max(total(front) - thresholds[1], max(margins)) > 0:
-                passed[count, 0], passed[count, 1] = column, row
+                at, first = ((column + along) * rows + row) * LANES, along * RUN
+                left = left + products(filters, first, cells, at)
+                front = front + products(filters, first + WINDOW_FEATURES, cells, at)
+                right = right + products(filters, first + 2 * WINDOW_FEATURES, cells, at)
+                masked = masked + products(filters, first + 3 * WINDOW_FEATURES, cells, at)
+            turned = max(total(left) - thresholds[0], total(right) - thresholds[2])
+            frontal = max(total(front) - thresholds[1], total(masked) - thresholds[3])
+            margins[column + 1, row + 1] = max(turned, frontal)
+    passed, count = np.empty((rows * columns, 2), np.int32), 0
+    for column in range(1, columns):
+        for row in range(1, rows):
+            margin = margins[column, row]
+            if margin > 0 and (rows * columns < _MANY_WINDOWS or _is_peak(margins, column, row)):
+                passed[count, 0], passed[count, 1] = column - 1, row - 1
                 count += 1
     return passed[:count]
+
+
+@kernel
+def _is_peak(margins: Floats, column: int, row: int) -> bool:
+    beside = max(margins[column - 1, row], margins[column + 1, row])
+    return bool(
+        margins[column, row] >= max(beside, margins[column, row - 1], margins[column, row + 1])
+    )
 
 
 @kernel

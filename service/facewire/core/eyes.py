@@ -18,7 +18,7 @@ _INNER_CORNER = 3
 _CELLS = (_WIDTH_PX // CELL_PX) * (_HEIGHT_PX // CELL_PX) * LANES
 _GREY_COLUMNS, _GREY_ROWS = _WIDTH_PX // 2, _HEIGHT_PX // 2
 _GREYS = _GREY_COLUMNS * _GREY_ROWS
-EYE_FEATURES = -(-(_CELLS + _GREYS + EYE_POINTS[0].size * 2 + 2) // RUN) * RUN
+EYE_FEATURES = -(-(_CELLS + _GREYS + EYE_POINTS[0].size * 2 + 1) // RUN) * RUN
 # What makes each kind of feature vary about as much as the cells do.
 _GREY_GAIN, _OUTLINE_GAIN, _ANGLE_GAIN = FEATURE_ONE / 10, 16 * FEATURE_ONE, FEATURE_ONE / 60
 _GREY_NOISE = 4.0  # a variance, so that a flat patch stays flat
@@ -39,7 +39,7 @@ def eye_middle(points_px: Points, eye: int) -> complex:
 
 @kernel
 def eye_features(
-    pixels: Pixels, points_px: Points, eye: int, factor: complex, yaw_deg: float, pitch_deg: float
+    pixels: Pixels, points_px: Points, eye: int, factor: complex, yaw_deg: float
 ) -> Features:
     """`points_px` and the face's `factor` are in the pixels of this image."""
     middle, side = eye_middle(points_px, eye), -1 if eye else 1
@@ -55,7 +55,7 @@ def eye_features(
         place = (complex(points_px[point, 0], points_px[point, 1]) - middle) * gain
         features[at], features[at + 1] = side * place.real, place.imag
         at += 2
-    features[at], features[at + 1] = side * yaw_deg * _ANGLE_GAIN, pitch_deg * _ANGLE_GAIN
+    features[at] = side * yaw_deg * _ANGLE_GAIN
     return features
 
 

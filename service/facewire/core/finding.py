@@ -1,5 +1,6 @@
 """From proposals to faces: fit from each, and keep those that the judge confirms."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -17,13 +18,18 @@ _SECONDED = 2.0  # the log-odds that it adds when Viola-Jones agrees
 _BEYOND_DOUBT = 3.0  # log-odds past `sure`, at which no other start is tried in that place
 # Face units, over the picture's shorter side: the least at which other rolls are tried; and a large
 # face, which has few places to be and so few chances to be a mistake.
-LEAST_ROLLED, _LARGE = 1 / 9, 1 / 7
+LEAST_ROLLED, _LARGE = 1 / 8, 1 / 7
 _LEAPS_UNITS = (0, 0.5, -0.5, 0.5j, -0.5j)
+_LAST_STARTS = 24
+_NUDGES = [Similarity(1 + 0.06 * 1j**n, 0.07 * 1j ** (n + 0.5)) for n in range(4)]
 _OVERLAP_UNITS = 0.7
 
 
 def overlap(one: Similarity, other: Similarity) -> bool:
-    return abs(one.shift - other.shift) < _OVERLAP_UNITS * max(one.scale, other.scale)
+    """Two heads can be cheek to cheek, but a face upside down on another shares its eyes."""
+    opposed = (one.factor * other.factor.conjugate()).real < 0
+    units = 2 * _OVERLAP_UNITS if opposed else _OVERLAP_UNITS
+    return abs(one.shift - other.shift) < units * max(one.scale, other.scale)
 
 
 class Finder:
@@ -31,7 +37,7 @@ class Finder:
 
     def __init__(self, core: Core, frame: Frame, known: list[Similarity]) -> None:
         self._core, self._frame, self._known = core, frame, known
-        self._needs = core.thresholds
+        self._needs, self._proposer = core.thresholds, core.proposer
         self._seen: list[Sighting] = []
 
     def everywhere(self, room: int) -> list[Sighting]:
@@ -48,17 +54,23 @@ class Finder:
                 and own_px[0] * scans.SIZE_STEP < faces[room - 1].fit.placement.scale
             ):
                 return faces
-            self._cover(own_px, scans.UPRIGHT, 4 + 3 * room)
+            self._cover(own_px, scans.UPRIGHT, 4 + 3 * room, self._needs.proposed)
         if len(self._faces(self._needs.sure)) < room:
-            self._cover([it for it in sizes_px if it > LEAST_ROLLED * side_px], scans.ROLLED, 6)
+            self._cover(
+                [it for it in sizes_px if it > LEAST_ROLLED * side_px],
+                scans.ROLLED,
+                6,
+                self._needs.proposed,
+            )
         faces = self._faces(self._needs.pictured)
         if faces or self._known:
             return faces
-        return [
-            it
-            for it in self._faces(self._needs.likely)
-            if it.fit.placement.scale > _LARGE * side_px
-        ]
+        # Before calling a picture empty, try even the poorest proposals of large faces.
+        large_px = [it for it in sizes_px if it > _LARGE * side_px]
+        self._proposer = self._proposer.unscreened()
+        self._cover(large_px, scans.UPRIGHT, _LAST_STARTS, -math.inf)
+        faces = self._faces(self._needs.large, seconding=False)
+        return [it for it in faces if it.fit.placement.scale > _LARGE * side_px]
 
     def near(self, last: Fit, leap: bool) -> list[Sighting]:
         self._scan(scans.around(self._frame.to_image.after(last.placement)), self._needs.swept, 2)
@@ -68,16 +80,18 @@ class Finder:
         return self._faces(self._needs.likely, seconding=False)[:1]
 
     def sweep(self, due: list[Scan], room: int) -> list[Sighting]:
-        self._scan(due, self._needs.swept, 1 + room)
+        self._scan(due, self._needs.swept, room + 1 + len(due) // 3)
         return self._faces(self._needs.sure)
 
-    def _cover(self, sizes_px: list[float], rolls_rad: Sequence[float], most: int) -> None:
+    def _cover(
+        self, sizes_px: list[float], rolls_rad: Sequence[float], most: int, least_log_odds: float
+    ) -> None:
         width, height, _ = self._frame.canvas
         each = (scans.covering(width, height, size_px, rolls_rad) for size_px in sizes_px)
-        self._scan((scan for some in each for scan in some), self._needs.proposed, most)
+        self._scan((scan for some in each for scan in some), least_log_odds, most)
 
     def _scan(self, where: Iterable[Scan], least_log_odds: float, most: int) -> None:
-        proposer, to_frame = self._core.proposer, self._frame.to_image.inverse()
+        proposer, to_frame = self._proposer, self._frame.to_image.inverse()
         proposals = [
             Proposal(log_odds, view, to_frame.after(placement))
             for scan in where
@@ -100,7 +114,23 @@ class Finder:
             fit = sighting.fit
             sighting = self._core.sight(self._frame, fit.points_px, FIND_DRIFT, fit.mirrored)
         if sighting:
-            self._seen.append(sighting)
+            self._seen.append(self._tested(sighting))
+
+    def _tested(self, seen: Sighting) -> Sighting:
+        """A face is found again from starts around it. A chance likeness seldom is."""
+        if not self._needs.kept < seen.log_odds < self._needs.sure + _BEYOND_DOUBT:
+            return seen
+        scores, at, shape = (
+            [seen.log_odds],
+            seen.fit.placement,
+            seen.fit.placement.undo(seen.fit.points_px),
+        )
+        for nudge in _NUDGES:
+            again = self._core.sight(
+                self._frame, at.after(nudge)(shape), math.inf, not seen.fit.mirrored
+            )
+            scores.append(again.log_odds if again else self._needs.hopeful)
+        return seen._replace(log_odds=sum(scores) / len(scores))
 
     def _faces(self, least_log_odds: float, seconding: bool = True) -> list[Sighting]:
         faces, taken = list[Sighting](), list(self._known)

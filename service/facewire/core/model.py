@@ -1,6 +1,7 @@
 """The core: what every model stands on. It finds a face, locates and judges it, and reads it."""
 
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from facewire.boosted.proposer import Proposer
@@ -26,13 +27,17 @@ class Thresholds(NamedTuple):
     proposed: float
     swept: float
     # The judge's log-odds: to be new in a stream; in a picture, which holds far fewer non-faces;
-    # to come back to its place; to be kept; and to be worth another fit.
+    # there, if it is large and the only one; to come back to its place; to be kept; and to be
+    # worth another fit.
     sure: float
     pictured: float
+    large: float
     likely: float
     kept: float
     hopeful: float
-    # The likeness of two signatures: to be known again anywhere, and to stay the same person.
+    # The likeness of two signatures: to be taken back at one's place; to be known anywhere; and
+    # the most that is asked of a followed face.
+    near: float
     known: float
     same: float
 
@@ -79,6 +84,6 @@ class Core:
             sighting.log_odds > self.thresholds.likely
             and reading.levels[LOG_ERROR] < _PLAIN_LOG_ERROR
         )
-        if plain and sighting.fit.clear[_INNER:].mean() > _PLAIN_CLEAR:
+        if plain and fmean(sighting.fit.clear[_INNER:].tolist()) > _PLAIN_CLEAR:
             return self.reader.signature(reading)
         return None

@@ -6,6 +6,7 @@ import numpy as np
 
 from facewire.boosted.level import POINT_OUTPUTS
 from facewire.boosted.linear import EVERY_POSE
+from facewire.boosted.network import NO_NETWORK
 from facewire.boosted.trees import NO_TREES
 from facewire.checks import require
 from facewire.formats.model_parts import Decoder
@@ -31,6 +32,7 @@ def _level_from_1(level: Part, decoder: Decoder) -> Part:
         "support": support | {"ends": np.c_[points, points], "along": np.zeros(len(points))},
         "linear": level["linear"] | {"bands_deg": np.array([EVERY_POSE])},
         "trees": _trees_from_1(level["trees"], support["point_count"]),
+        "network": {"kind": "Network"} | NO_NETWORK._asdict(),
     }
 
 

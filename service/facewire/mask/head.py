@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facewire.held import Held, hold
 from facewire.kernels import clamp, frozen, kernel, rounded
 from facewire.mask.camera import Camera, angles_deg
 from facewire.mask.forces import RIGID, advance, deform, place, project, relax
 from facewire.mask.model import Mask
 from facewire.shapes.pose_estimator import RoughPose
-from facewire.shapes.procrustes import Similarity, transform
+from facewire.shapes.procrustes import transform
 from facewire.types import Doubles, Floats, Points
 
 _TURN_RAD_S, _MOVE_MM_S = 1.5, 600.0  # how far a head strays from the motion so far
@@ -29,11 +30,13 @@ _HIDDEN, _SHOWN = 0.4, 0.9  # the visibility at which a point starts to pull, an
 
 
 class Cues(NamedTuple):
-    """What one frame says of the head."""
+    """What one frame says of the head. It is flat, since nested tuples are slow to hand over."""
 
-    camera: Camera
+    focal_px: float
+    centre_px: complex
     points_px: Points
-    placement: Similarity
+    factor: complex  # and the shift, of the points' placement
+    shift: complex
     visibility: Floats
     expression: Floats  # as the reader saw it; may go on past the channels
 
@@ -77,6 +80,7 @@ class Head:
             vertices_px=np.zeros((mask.rest_mm.shape[1], 2), np.float32),
             position_mm=np.zeros(3, np.float32),
         )
+        self._held = hold((frozen(mask), self.state))
         self.angles_deg = (0.0, 0.0, 0.0)  # yaw, pitch and roll
         self.facing_deg = (0.0, 0.0)  # yaw and pitch, from the line to the camera
         self.fits = False  # whether the mask lay on the last frame's points
@@ -100,20 +104,20 @@ class Head:
     def predict(self, camera: Camera, points_px: Points, elapsed_s: float) -> Points:
         """Where the motion so far would have taken the points."""
         carried_px = points_px.copy()
-        _carry(self.state, camera, elapsed_s, carried_px)
+        _carry(self._held, *camera, elapsed_s, carried_px)
         return carried_px
 
     def fit(self, cues: Cues, elapsed_s: float) -> None:
         """`elapsed_s` is 0 after `put`."""
-        self.angles_deg, self.facing_deg, self.fits = _fit(self._mask, self.state, cues, elapsed_s)
+        self.angles_deg, self.facing_deg, self.fits = _fit(self._held, cues, elapsed_s)
         self._since_study_s += elapsed_s
         if self.fits and (not elapsed_s or self._since_study_s > _STUDY_GAP_S):
             self._since_study_s = 0.0
             view = round(self.facing_deg[0] / _VIEW_DEG), round(self.facing_deg[1] / _VIEW_DEG)
             if self._studies[view] < _STUDIES_A_VIEW and cues.visibility.mean() > _LEAST_STUDIED:
                 self._studies[view] += 1
-                self._study(self.state.real, cues, cues.camera.centre_px)
-                self._study(self.state.aimed, cues, cues.placement.shift)
+                self._study(self.state.real, cues, cues.centre_px)
+                self._study(self.state.aimed, cues, cues.shift)
                 self.angles_deg, self.facing_deg, self.fits = _describe(
                     self._mask, self.state, cues
                 )
@@ -151,11 +155,13 @@ class Head:
         fitting.neutral_mm[:] = deform(mask.rest_mm.copy(), mask.traits_mm, fitting.traits)
 
 
+_Held = Held[tuple[Mask, HeadState]]
 _Described = tuple[tuple[float, float, float], tuple[float, float], bool]
 
 
 @kernel
-def _fit(mask: Mask, state: HeadState, cues: Cues, elapsed_s: float) -> _Described:
+def _fit(held: _Held, cues: Cues, elapsed_s: float) -> _Described:
+    mask, state = held.value
     before, span_s = state.real.pose.copy(), max(elapsed_s, _SHORTEST_S) if elapsed_s else 1.0
     none = np.zeros_like(state.real.slack)
     information = np.zeros((RIGID + len(none), RIGID + len(none)))
@@ -163,7 +169,7 @@ def _fit(mask: Mask, state: HeadState, cues: Cues, elapsed_s: float) -> _Describ
         spread = _TURN_RAD_S * span_s if i < 3 else _MOVE_MM_S * span_s if i < RIGID else 1.0
         information[i, i] = 1 / spread**2
     _coast(state.real.pose, state.velocity, elapsed_s)
-    for own, centre_px in (state.real, cues.camera.centre_px), (state.aimed, cues.placement.shift):
+    for own, centre_px in (state.real, cues.centre_px), (state.aimed, cues.shift):
         rays, trust = _weigh(mask, cues, centre_px)
         moved_mm = deform(own.neutral_mm, mask.movements_mm, cues.expression)
         for _ in range(1 if 0 < elapsed_s < _LONGEST_S else _FRESH_STEPS):
@@ -175,10 +181,10 @@ def _fit(mask: Mask, state: HeadState, cues: Cues, elapsed_s: float) -> _Describ
 @kernel
 def _weigh(mask: Mask, cues: Cues, centre_px: complex) -> tuple[Points, Floats]:
     """Each point's ray and pull; a hidden one has none."""
-    focal_px, trust = cues.camera.focal_px, np.empty(len(cues.visibility), np.float32)
+    focal_px, trust = cues.focal_px, np.empty(len(cues.visibility), np.float32)
     for point in range(len(trust)):
         shown = clamp((cues.visibility[point] - _HIDDEN) / (_SHOWN - _HIDDEN), 0, 1)
-        trust[point] = shown * focal_px / (abs(cues.placement.factor) * mask.point_errors[point])
+        trust[point] = shown * focal_px / (abs(cues.factor) * mask.point_errors[point])
     return transform(cues.points_px, 1 / focal_px + 0j, -centre_px * (1 / focal_px)), trust
 
 
@@ -191,10 +197,13 @@ def _coast(pose: Doubles, velocity: Doubles, elapsed_s: float) -> None:
 
 
 @kernel
-def _carry(state: HeadState, camera: Camera, elapsed_s: float, points_px: Points) -> None:
+def _carry(
+    held: _Held, focal_px: float, centre_px: complex, elapsed_s: float, points_px: Points
+) -> None:
+    state = held.value[1]
     ahead = state.real.pose.copy()
     _coast(ahead, state.velocity, elapsed_s)
-    moved_px = project(place(state.shaped_mm, ahead), camera.focal_px, camera.centre_px)
+    moved_px = project(place(state.shaped_mm, ahead), focal_px, centre_px)
     for point in range(len(points_px)):
         for axis in range(2):
             points_px[point, axis] += moved_px[point, axis] - state.vertices_px[point, axis]
@@ -218,7 +227,7 @@ def _describe(mask: Mask, state: HeadState, cues: Cues) -> _Described:
     shaped_mm = deform(state.real.neutral_mm, mask.movements_mm, cues.expression)
     shaped_mm = deform(shaped_mm, mask.slack_mm, state.real.slack)
     placed_mm = place(shaped_mm, pose)
-    vertices_px = project(placed_mm, cues.camera.focal_px, cues.camera.centre_px)
+    vertices_px = project(placed_mm, cues.focal_px, cues.centre_px)
     for vertex in range(len(vertices_px)):
         for axis in range(3):
             state.shaped_mm[axis, vertex] = shaped_mm[axis, vertex]
@@ -235,7 +244,7 @@ def _describe(mask: Mask, state: HeadState, cues: Cues) -> _Described:
     return (
         (rounded(yaw, 100), rounded(pitch, 100), rounded(roll, 100)),
         (rounded(facing[0], 100), rounded(facing[1], 100)),
-        power / len(cues.points_px) < (_MOST_MISFIT * abs(cues.placement.factor)) ** 2,
+        power / len(cues.points_px) < (_MOST_MISFIT * abs(cues.factor)) ** 2,
     )
 
 

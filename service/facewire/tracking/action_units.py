@@ -41,7 +41,7 @@ def action_units(
         seen = ([expression[name] for name in group if name not in unseen] for group in groups)
         if levels := [sum(sides) / len(sides) for sides in seen if sides]:
             units[unit] = round(
-                _lips_part(lip_gap_units) if unit == "AU25" else _FULL * max(levels), 2
+                _lips_part(lip_gap_units) if unit == "AU25" else _FULL * max(levels), 3
             )
     return units
 

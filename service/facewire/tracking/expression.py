@@ -8,6 +8,7 @@ import numpy as np
 
 from facewire.core.judge import Sighting
 from facewire.core.reader import GAP_UNITS, LIP_GAP, LOG_ERROR, Reading
+from facewire.held import Held, hold
 from facewire.kernels import clamp, kernel, rounded
 from facewire.mask.camera import Vector, angles_deg, from_sight_line
 from facewire.mask.channels import CHANNEL_PARTS, CHANNELS, EYE_PARTS, FULL_LOOK_DEG, PART_POINTS
@@ -22,6 +23,7 @@ _SEEN, _SEEN_SLACK = 0.5, 0.1  # a part must pass the first by the second to com
 _SHUT = 0.7  # the blink at which an eye says nothing of the gaze
 _USUAL_VERGENCE = 0.1  # the eyes' readings differ this much without being crossed
 _HALF_QUALITY_PERCENT = 2.1  # the expected error at which blinks begin to be missed
+_READABLE_UNIT_PX = 40.0  # under it an open eye is less than four pixels high
 _COUNT = len(CHANNELS)
 # For each eye, the right first: its channels for looking to image right and left, up and down.
 _LOOKS = np.array(
@@ -50,6 +52,7 @@ class Expression:
         levels, shown = np.zeros(LOG_ERROR + 1, np.float32), np.zeros(_COUNT, np.float32)
         gaze, irises_px = np.zeros((2, 2, 2), np.float32)
         self._memory = _Memory(levels, gaze, irises_px, shown, np.zeros(_COUNT))
+        self._held = hold(self._memory)
         self._hidden = -1  # a bit for each hidden part; -1 before the first frame
         self.gaze_deg = (0.0, 0.0, 0.0)  # yaw, pitch, and from the camera
         self.quality = 0.0
@@ -65,8 +68,10 @@ class Expression:
         """`elapsed_s` is infinite where smoothing is off."""
         unit_px = sighting.fit.placement.scale
         self._hidden, self.gaze_deg, self.quality = _update(
-            self._memory,
-            reading,
+            self._held,
+            reading.levels,
+            reading.irises_px,
+            reading.gazes,
             sighting.visibility,
             unit_px,
             head.real.pose,
@@ -107,8 +112,10 @@ def _unseen(hidden: int) -> tuple[str, ...]:
 
 @kernel
 def _update(
-    memory: _Memory,
-    reading: Reading,
+    held: Held[_Memory],
+    read_levels: Floats,
+    irises_px: Points,
+    gazes: Floats,
     visibility: Floats,
     unit_px: float,
     pose: Doubles,
@@ -117,16 +124,16 @@ def _update(
     was_hidden: int,
     elapsed_s: float,
 ) -> tuple[int, tuple[float, float, float], float]:
-    elapsed_s = math.inf if was_hidden < 0 else elapsed_s
+    memory, elapsed_s = held.value, math.inf if was_hidden < 0 else elapsed_s
     kept, easing = math.exp(-elapsed_s / _MEMORY_S), math.exp(-elapsed_s / _EASING_S)
     hidden, levels = _hidden_parts(visibility, was_hidden), memory.levels
     for i in range(len(levels)):
-        lag = levels[i] - reading.levels[i]
-        levels[i] = reading.levels[i] + lag * kept / (1 + (lag / _LEVEL_NOISE) ** 4)
+        lag = levels[i] - read_levels[i]
+        levels[i] = read_levels[i] + lag * kept / (1 + (lag / _LEVEL_NOISE) ** 4)
     for eye in range(2):
-        iris_px = complex(reading.irises_px[eye, 0], reading.irises_px[eye, 1])
+        iris_px = complex(irises_px[eye, 0], irises_px[eye, 1])
         hold_still(memory.irises_px[eye], iris_px, _IRIS_NOISE_UNITS * unit_px, kept)
-    _join_eyes(memory.gaze, reading.gazes, hidden, aimed_pose, kept)
+    _join_eyes(memory.gaze, gazes, hidden, aimed_pose, kept)
     gaze_deg = _look(levels, memory.gaze, aimed_pose, (pose[0, 3], pose[1, 3], pose[2, 3]))
     for i in range(_COUNT):
         seen = 0.0 if hidden >> CHANNEL_PARTS[i, 0] & hidden >> CHANNEL_PARTS[i, 1] & 1 else 1.0
@@ -134,8 +141,9 @@ def _update(
         memory.shown[i] = max(seen, memory.shown[i] * easing)
         level = (levels[i] - neutral[i]) / max(1 - neutral[i], 0.3)
         level = clamp(level, 0, 1) if seen else min(memory.channels[i] * easing, level)
-        memory.channels[i] = math.floor(max(level, 0) * 1000 + 0.01) / 1000
+        memory.channels[i] = math.floor(max(level, 0) * 1000 + 0.01) / 1000  # so a fade ends
     trust = 1 / (1 + (math.exp(levels[LOG_ERROR]) / _HALF_QUALITY_PERCENT) ** 4)
+    trust *= min(unit_px / _READABLE_UNIT_PX, 1)
     return hidden, gaze_deg, rounded(trust * (1 + memory.shown.mean()) / 2, 1000)
 
 

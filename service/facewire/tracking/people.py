@@ -1,5 +1,6 @@
 """Who is who in one stream. Signatures stay in this memory, and go with the tracker."""
 
+import math
 from itertools import count
 
 import numpy as np
@@ -16,8 +17,12 @@ MOST_ABSENT = 32
 NO_NEUTRAL = np.zeros(len(CHANNELS), np.float32)
 _VIEWS, _VIEW_DEG = 5, 30.0
 _RECENT_SHARE, _LEAST_SHARE = 0.3, 0.02  # that a new signature takes of the last ones, and a view's
-_STRIKES = 2  # signatures in a row that must be another's
+_STRIKES = 3  # signatures in a row that must be another's
 _NEW_SIGNATURES = 15  # until it has so many, a newcomer may turn out to be known
+_FIRST_LIKENESS = 0.65
+_SUDDEN_FALL = 0.29  # in likeness, from what is usual for a followed face, that marks another
+_FALL_A_DEG, _POSE_NOISE_DEG = 0.015, 8.0  # and more for each degree that the head has turned
+_CROWDING = 0.035  # the likeness that each doubling of the absent adds
 _CLEARLY = 0.1  # by how much an absent person must be more alike, to take over
 # A face that comes back to its place soon needs less likeness. The place widens with time.
 _PLACE_S, _PLACE_UNITS, _ROAM_UNITS_S, _WIDEST_UNITS = 3.0, 2.5, 8.0, 6.0
@@ -32,6 +37,9 @@ class Person:
         self.has_claim = False  # to the place that it lost
         self.missing_s = 0.0
         self.strikes = 0
+        self.cut_from = 0  # the id of the person whose place this one took in mid-track
+        self._last_pose_deg = 0j  # yaw and pitch at the last signature
+        self.usual_likeness = _FIRST_LIKENESS  # of each signature to those before it
         # A mean for each view, and then one of the last few.
         self._means = np.zeros((_VIEWS + 1, core.reader.identity.last.shape[1]), np.float32)
         self._units = self._means.copy()
@@ -50,8 +58,16 @@ class Person:
     def likeness(self, signature: Floats) -> float:
         return float(max(self._units.dot(signature).tolist()))
 
-    def learn(self, signature: Floats, yaw_deg: float) -> None:
-        view = min(max(round(yaw_deg / _VIEW_DEG) + _VIEWS // 2, 0), _VIEWS - 1)
+    def least_likeness(self, fit: Fit, most: float) -> float:
+        """That the next signature needs: less if the head has turned, most of all to a new view."""
+        turned_deg = abs(complex(fit.yaw_deg, fit.pitch_deg) - self._last_pose_deg)
+        if self._counts[_view_of(fit)] > _STRIKES:
+            turned_deg = min(turned_deg, _VIEW_DEG)
+        turned_deg = max(turned_deg - _POSE_NOISE_DEG, 0)
+        return min(self.usual_likeness - _SUDDEN_FALL - _FALL_A_DEG * turned_deg, most)
+
+    def learn(self, signature: Floats, fit: Fit) -> None:
+        view, self._last_pose_deg = _view_of(fit), complex(fit.yaw_deg, fit.pitch_deg)
         self._counts[view] += 1
         _blend(
             self._means[view],
@@ -104,10 +120,18 @@ class People:
 
         def margin(person: Person) -> float:
             near = person.was_near(fit)
+            if (
+                person.neutral is not NO_NEUTRAL
+                and not person.id
+                and (signature is None or not person.signature_count)
+            ):
+                return 0.001  # after a reset, a neutral face holds unless it is plainly another's
             if signature is None or not person.signature_count:
                 apart = abs(person.last.placement.shift - fit.placement.shift) / fit.placement.scale
                 return 0.01 / (1 + apart) if near else -1.0
-            return person.likeness(signature) - (self._needs.same if near else self._needs.known)
+            return person.likeness(signature) - (
+                self._needs.near if near else self._needed_to_be_known()
+            )
 
         best = max(self.absent, key=margin, default=None)
         return best if best and margin(best) > 0 else None
@@ -116,33 +140,53 @@ class People:
         if known is None:
             return Person(self._core, fit)
         self.absent.remove(known)
-        known.strikes = 0
+        known.strikes, known.usual_likeness = 0, _FIRST_LIKENESS
         return known
 
-    def confirm(self, person: Person, fit: Fit, signature: Floats) -> Person:
+    def confirm(self, person: Person, fit: Fit, signature: Floats | None) -> Person:
         """Who a followed face is now: `person`, unless it has become, or proves to be, another."""
+        if signature is None:  # a face may well look different when it is next seen plainly
+            person.usual_likeness = min(person.usual_likeness, _FIRST_LIKENESS)
+            return person
         own = person.likeness(signature) if person.signature_count else 1.0
-        other = self.recognise(fit, signature) if self.absent else None
+        other = max(self.absent, key=lambda it: it.likeness(signature), default=None)
         theirs = other.likeness(signature) if other else 0.0
-        if other and theirs > self._needs.known and self._turns_out_to_be(person, other):
+        if theirs < self._needed_to_be_known():
+            other, theirs = None, 0.0
+        if other and self._turns_out_to_be(person, other):
             return self.admit(other, fit)
-        if own > self._needs.same and theirs < own + _CLEARLY:
+        if own > person.least_likeness(fit, self._needs.same) and theirs < own + _CLEARLY:
             person.strikes = 0
-            person.learn(signature, fit.yaw_deg)
+            person.usual_likeness += _RECENT_SHARE * (own - person.usual_likeness)
+            person.learn(signature, fit)
             return person
         person.strikes += 1
         if person.strikes < _STRIKES:
             return person
         other = self.admit(other, fit)
+        other.cut_from = person.id
         self.leave(person, has_claim=True)
         return other
+
+    def _needed_to_be_known(self) -> float:
+        """The more people there are to be mistaken for, the more likeness it takes."""
+        return self._needs.known + _CROWDING * math.log2(max(len(self.absent), 1))
 
     def _turns_out_to_be(self, person: Person, other: Person) -> bool:
         """A newcomer's first frames are often blurred or turned, and so go unrecognised."""
         count = person.signature_count
         if count >= _NEW_SIGNATURES:
             return False
-        return count < _STRIKES or other.likeness(person.signature) > self._needs.known
+        needed = (
+            self._needs.same + _CLEARLY
+            if other.id == person.cut_from
+            else self._needed_to_be_known()
+        )
+        return other.likeness(person.signature) > needed or not (count or person.cut_from)
+
+
+def _view_of(fit: Fit) -> int:
+    return min(max(round(fit.yaw_deg / _VIEW_DEG) + _VIEWS // 2, 0), _VIEWS - 1)
 
 
 @kernel

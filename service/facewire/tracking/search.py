@@ -8,7 +8,7 @@ from facewire.core.proposals import Scan
 from facewire.core.scans import ROLLED, UPRIGHT, Sweep
 
 # How often every place is visited: for upright faces, large rolled ones, and small rolled ones.
-UPRIGHT_S, _ROLLED_S, _SMALL_ROLLED_S = 0.2, 0.45, 4.0
+UPRIGHT_S, _ROLLED_S, _SMALL_ROLLED_S = 0.2, 0.45, 6.0
 _WITH_A_FACE = 0.3  # the pace of the search for rolled faces, while some face is in view
 RIVALS_S = 1.0
 

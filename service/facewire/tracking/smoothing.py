@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from facewire.core.locator import Fit
+from facewire.held import Held, hold
 from facewire.kernels import kernel
 from facewire.shapes.flow import follow
 from facewire.shapes.patch import PATCH_PX, UNIT_PX
-from facewire.shapes.procrustes import Similarity, transform
+from facewire.shapes.procrustes import transform
 from facewire.types import Floats, Gray, Points
 
 # All in a patch's pixels.
@@ -35,27 +36,29 @@ class Smoother:
             np.zeros((2, PATCH_PX, PATCH_PX), np.float32),
             np.zeros(point_count, np.float32),
         )
-        self._memory, self._count = _Memory(patches, raw, offsets, variances, shown_px), 0
+        self._memory, self._count = hold(_Memory(patches, raw, offsets, variances, shown_px)), 0
 
     def smooth(self, fit: Fit, points_px: Points, clear: Floats, elapsed_s: float) -> Points:
         """`fit` gives the patch to follow the points in."""
         kept = math.exp(-elapsed_s / _MEMORY_S) if self._count else 0.0
         self._count += 1
-        _smooth(self._memory, self._count % 2, fit.patch, fit.to_frame, points_px, clear, kept)
-        return self._memory.shown_px.copy()
+        _smooth(self._memory, self._count % 2, fit.patch, *fit.to_frame, points_px, clear, kept)
+        return self._memory.value.shown_px.copy()
 
 
 @kernel
 def _smooth(
-    memory: _Memory,
+    held: Held[_Memory],
     turn: int,
     patch: Gray,
-    to_frame: Similarity,
+    factor: complex,
+    shift: complex,
     points_px: Points,
     clear: Floats,
     kept: float,
 ) -> None:
-    before, now, (factor, shift) = memory.patches[1 - turn], memory.patches[turn], to_frame
+    memory = held.value
+    before, now = memory.patches[1 - turn], memory.patches[turn]
     greys, floats = patch.ravel(), now.ravel()
     for i in range(len(floats)):
         floats[i] = greys[i]

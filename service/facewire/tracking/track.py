@@ -21,7 +21,7 @@ from facewire.types import Doubles, Floats, Points
 
 _MOST_DOUBT_S = 2.0  # a face in doubt for this long is taken to be something else
 _LONGEST_DOUBT_S = 0.2  # that one frame counts for: a pause in a stream says nothing of the face
-_SIGNATURE_GAP_S = 0.12
+_SIGNATURE_GAP_S = 0.11
 
 
 class Track:
@@ -78,7 +78,7 @@ class Track:
         )
         if not head.fits:
             head.put(camera, RoughPose(fit.placement, fit.yaw_deg, fit.pitch_deg))
-        cues = Cues(camera, cue_px, fit.placement, sighting.visibility, reading.levels)
+        cues = Cues(*camera, cue_px, *fit.placement, sighting.visibility, reading.levels)
         head.fit(cues, frame.elapsed_s if head.fits else 0.0)
         self._levels = reading.levels
         since_s = frame.elapsed_s if self._smoothing else math.inf
@@ -114,11 +114,10 @@ class Track:
 
     def _recognise(self, people: People, reading: Reading) -> None:
         signature = self._core.signature(self.sighting, reading)
-        if signature is not None:
-            person = people.confirm(self.person, self.sighting.fit, signature)
-            if person is not self.person:
-                self.person = person
-                self._start()
+        person = people.confirm(self.person, self.sighting.fit, signature)
+        if person is not self.person:
+            self.person = person
+            self._start()
 
     def _start(self, start_px: Points | None = None) -> None:
         """Nothing of one person's motion or adaptation carries over to another."""

@@ -32,7 +32,7 @@ def warm_up(model: Model) -> None:
     if fit := core.locator.locate(frame, start_px):
         shown = np.ones_like(fit.clear)  # or the mask would not study the face
         person = Person(core, fit)
-        person.learn(core.reader.signature(core.reader.read(frame, fit)), 0.0)
+        person.learn(core.reader.signature(core.reader.read(frame, fit)), fit)
         track = Track(model, person, Sighting(fit, 0.0, shown), smoothing=True)
         for _ in range(2):
             track.advance(frame)

@@ -26,18 +26,22 @@ from facewire.training.generic.material import Material, gather_material
 from facewire.training.generic.photos import read_photos
 from facewire.training.generic.proposer import fit_proposer
 from facewire.training.generic.readings import cell_picks, make_readings
+from facewire.training.generic.truth import truth_of
 
 Made = TypeVar("Made")
+# Of pairs of held-out photographs, one in 100, in 1,000 and in 30,000 pass the three likenesses.
 THRESHOLDS = Thresholds(
     proposed=-4.0,
-    swept=0.0,
+    swept=1.0,
     sure=6.0,
     pictured=5.0,
+    large=3.7,
     likely=2.5,
     kept=-1.0,
     hopeful=-9.0,
-    known=0.5,
-    same=0.35,
+    near=0.36,
+    known=0.52,
+    same=0.7,
 )
 DETAIL_PX = 64.0
 
@@ -62,7 +66,7 @@ class Build:
 
     def core(self) -> Core:
         effort = self._effort
-        locator = self._stage("locator", lambda rng: fit_locator(rng, self.material, self._log))
+        locator = self._stage("locator", lambda rng: fit_locator(rng, self.material, effort))
         proposer = self._stage("proposer", lambda rng: fit_proposer(rng, self.material, effort))
         judge = self._stage(
             "judge",
@@ -83,8 +87,8 @@ class Build:
         return self._stage(f"asm-{cluster_count}", fit)
 
     def _reader_and_mask(self, rng: Generator, locator: Locator) -> tuple[Reader, Mask]:
-        readings, picks = make_readings(rng, self.material, locator), cell_picks(locator)
-        truth = reader.truth_of(self.material, self.heads)
+        truth, picks = truth_of(self.material, self.heads), cell_picks(locator)
+        readings = make_readings(rng, self.material, locator, truth)
         self._log("eyes")
         eye = reader.fit_eye_reader(rng, readings, truth, self._effort)
         reader.add_eyes(readings, eye, picks)

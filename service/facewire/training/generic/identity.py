@@ -6,8 +6,9 @@ import scipy.sparse
 
 from facewire.boosted.network import Network
 from facewire.kernels import frozen
-from facewire.training.generic.reader import Truth, face_mirror
+from facewire.training.generic.reader import face_mirror
 from facewire.training.generic.readings import Readings
+from facewire.training.generic.truth import Truth
 from facewire.training.learners.ridge import Mirror, moments, to_bytes
 from facewire.types import Indices
 

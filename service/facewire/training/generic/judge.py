@@ -11,20 +11,19 @@ from facewire.core.frame import Frame
 from facewire.core.judge import Judge
 from facewire.core.locator import Fit, Locator
 from facewire.core.proposals import best_of_each_place, propose, same_place
-from facewire.kernels import frozen
 from facewire.shapes.patch import as_pixels
 from facewire.shapes.procrustes import Similarity
 from facewire.training.generic.encounters import Encounters
 from facewire.training.generic.material import Material
 from facewire.training.generic.scenes import Scene, random_scene
 from facewire.training.generic.starts import slipped
-from facewire.training.generic.stills import INNER, MIRROR, Still
+from facewire.training.generic.stills import EYES, INNER, MIRROR, Still
 from facewire.training.generic.workers import seeded_map
 from facewire.training.learners.network import Layout, fit_network
 from facewire.types import Features, Floats, Points
 
 _HIT_UNITS, _MISS_UNITS = 0.09, 0.17  # of mean error; fits between the two teach nothing
-_SCENES = 20_000
+_SCENES = 16_000
 _LAYOUT = Layout(waist=32, units=64, corrections=1, steps=9000, rate=3e-3, decay=0.3, dropout=0.25)
 _VISIBILITY_WEIGHT = 0.1  # of one point, against the verdict
 _Row = tuple[Features, Floats]  # and whether it is a face, then which points show
@@ -49,7 +48,7 @@ def judged_rows(
         fits = (_chase(own, locator, scene, it) for it in _false_starts(own, proposer, scene))
         return [(fit.features, _NO_FACE) for fit in fits if fit]
 
-    groups = seeded_map(rng, of_still, material.renders + material.photos * 2 + material.grimaces)
+    groups = seeded_map(rng, of_still, material.renders + material.photos * 2)
     groups += seeded_map(rng, of_scene, range(round(_SCENES * effort)))
     features, wanted = zip(*(row for group in groups for row in group), strict=True)
     return np.array(features), np.array(wanted, np.float32)
@@ -62,7 +61,7 @@ def fit_judge(rng: Generator, features: Features, wanted: Floats, effort: float)
         return misses
 
     network = fit_network(rng, features, wanted, slopes, wanted.shape[1], _LAYOUT.scaled(effort))
-    return frozen(Judge(network, MIRROR))
+    return Judge(network, MIRROR)
 
 
 def _false_starts(rng: Generator, proposer: Proposer, scene: Scene) -> Iterator[Points]:
@@ -70,7 +69,7 @@ def _false_starts(rng: Generator, proposer: Proposer, scene: Scene) -> Iterator[
     rolls_rad, pixels = (0, 0, 0, rng.integers(1, 8) * np.pi / 4), as_pixels(scene.image)
     sizes_px = rng.uniform((22, 36, 60, 40), (36, 60, 120, 120))
     where = map(scene.scan, sizes_px.tolist(), map(float, rolls_rad))
-    proposals = [it for scan in where for it in propose(proposer, pixels, scan, -7.0)]
+    proposals = [it for scan in where for it in propose(proposer, pixels, scan, -8.0)]
     starts = [(view, placement) for _, view, placement in best_of_each_place(proposals, 5)]
     side = len(scene.image)
     factor = complex(side * rng.uniform(0.1, 0.3) * np.exp(1j * rng.normal(0, 0.25)))
@@ -78,6 +77,11 @@ def _false_starts(rng: Generator, proposer: Proposer, scene: Scene) -> Iterator[
     starts.append((int(rng.integers(len(proposer.shapes))), anywhere))
     if scene.placement and scene.points_px is not None and rng.random() < 0.5:
         yield scene.placement(slipped(rng, scene.placement.undo(scene.points_px)))
+    if scene.placement and scene.points_px is not None and rng.random() < 0.7:
+        # Upside down, a forehead passes for a mask; sideways, an eye for a profile's.
+        shape, turn = scene.placement.undo(scene.points_px), 1j ** int(rng.choice((1, 2, 2, 2, 3)))
+        eyes = complex(*shape[EYES].mean(axis=0))
+        yield scene.placement.after(Similarity(turn, eyes - turn * eyes))(shape)
     for view, placement in starts:
         upright = scene.placement and (placement.factor / scene.placement.factor).real > 0.6
         if not (scene.placement and upright and same_place(placement, scene.placement, 0.4)):

@@ -14,11 +14,14 @@ from facewire.types import Doubles, Floats
 # the label that this share of people stay under, and its full movement that of one in a thousand.
 _RESTING, _RESTING_IN_SMILES, _FULL = 0.72, 0.45, 0.999
 _IN_SMILES = select_channels("mouthSmile", "mouthUpperUp", "mouthLowerDown")  # half of photographs
-_BLINKS, _OPEN, _SHUT = select_channels("eyeBlink"), 0.3, 0.66
+_WIDE_OPEN = 0.28
+_PUCKER, _RESTING_IN_PUCKER = select_channels("mouthPucker"), 0.9  # it takes full lips for that
+_BLINKS, _OPEN, _SHUT = select_channels("eyeBlink"), 0.36, 0.6
 # It never moves these. People seldom do in a photograph either, so 0 is nearly always right.
 _SELDOM = select_channels("cheekPuff", "jawForward", "jawLeft", "jawRight", "mouthClose")
-_EYE_RADIUS_UNITS = 0.12  # from the point that an eye turns about to its pupil: 11 mm
+EYE_RADIUS_UNITS = 0.12  # from the point that an eye turns about to its pupil: 11 mm
 _IRIS_ERROR_UNITS = 0.012
+_AT_THE_CAMERA = np.array((0.085, 0.06))  # a gaze this near to it is taken to be on it
 
 
 def calibrated_expressions(photos: list[Photo]) -> Floats:
@@ -26,6 +29,7 @@ def calibrated_expressions(photos: list[Photo]) -> Floats:
     raw = np.array([photo.expression for photo in photos])
     rests, fulls = np.nanquantile(raw, (_RESTING, _FULL), axis=0)
     rests[_IN_SMILES] = np.nanquantile(raw[:, _IN_SMILES], _RESTING_IN_SMILES, axis=0)
+    rests[_PUCKER] = np.nanquantile(raw[:, _PUCKER], _RESTING_IN_PUCKER, axis=0)
     rests[_BLINKS], fulls[_BLINKS] = _OPEN, _SHUT
     levels: Floats = ((raw - rests) / (fulls - rests).clip(0.4)).clip(0, 1).astype(np.float32)
     levels[:, _SELDOM] *= 0
@@ -37,9 +41,12 @@ def calibrated_expressions(photos: list[Photo]) -> Floats:
     # above a smile, and a wrinkled nose lowers the brow and lifts the lip.
     narrowed = ((raw[:, select_channels("eyeSquint")] - 0.25) / 0.45).clip(0, 1)
     raised = of("mouthSmile") ** 2 * narrowed
+    wrinkled = np.sqrt(of("browDown") * of("mouthUpperUp")) * (1 - of("mouthSmile"))
     scowling = of("browDown") > 0.2
     levels[:, select_channels("cheekSquint")] = np.where(scowling & (raised < 0.3), np.nan, raised)
-    levels[:, select_channels("noseSneer")] = np.where(scowling, np.nan, 0 * raised)
+    levels[:, select_channels("noseSneer")] = np.where(
+        scowling & (wrinkled < 0.1), np.nan, wrinkled
+    )
     levels[:, select_channels("eyeLook")] = 0
     return levels
 
@@ -62,7 +69,12 @@ def estimated_gazes(photos: list[Photo], marks_cm: Floats) -> Floats:
         return np.asarray((offsets[known] - turns[known, :, 1:] @ behind).ravel())
 
     behind = least_squares(misses, (0, 0), loss="arctan", f_scale=_IRIS_ERROR_UNITS).x
-    return np.asarray((offsets - turns[:, :, 1:] @ behind) / _EYE_RADIUS_UNITS, np.float32)
+    gazes = np.asarray((offsets - turns[:, :, 1:] @ behind) / EYE_RADIUS_UNITS, np.float32)
+    at_the_camera = np.linalg.norm(gazes / _AT_THE_CAMERA, axis=1) < 1
+    at_the_camera &= [it.expression[_BLINKS].max() < _WIDE_OPEN for it in photos]
+    gazes[:, 1] = np.nan  # lids hide the iris, and so its height tells too little
+    gazes[at_the_camera] = 0
+    return gazes
 
 
 def _rotation(photo: Photo, marks_cm: Floats) -> Doubles:

@@ -19,14 +19,11 @@ COARSE: tuple[Place, ...] = (
     *("eye_right_outer", "nose_right_1", "lip_corner_right", "lip_lower_middle"),
     ("eye_right_inner", "eye_right_lower_2", 0.5),
 )
-MIDDLING: tuple[Place, ...] = (
+FINE: tuple[Place, ...] = (
     *("jaw_right_1", "jaw_right_3", "jaw_right_5", "jaw_right_7", "jaw_chin"),
     *("brow_right_1", "brow_right_3", "brow_right_5", "nose_bridge_2", "nose_tip", "nose_right_1"),
     *("eye_right_outer", "eye_right_inner", "lip_corner_right"),
     *("lip_upper_middle", "lip_lower_middle", "mouth_lower_middle"),
-)
-FINE: tuple[Place, ...] = (
-    *MIDDLING,
     *("nose_base", "mouth_upper_middle"),
     ("eye_right_upper_1", "eye_right_upper_2", 0.5),
     ("eye_right_lower_1", "eye_right_lower_2", 0.5),

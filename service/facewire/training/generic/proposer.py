@@ -26,6 +26,7 @@ from facewire.core.proposals import same_place
 from facewire.kernels import LANES, frozen
 from facewire.shapes.patch import as_pixels, cut_patch
 from facewire.shapes.procrustes import Similarity
+from facewire.shapes.scheme import IBUG68
 from facewire.training.generic.examples import cut_off
 from facewire.training.generic.material import Material, upright
 from facewire.training.generic.places import MIRRORED_DIRECTIONS
@@ -36,16 +37,17 @@ from facewire.training.generic.workers import seeded_map
 from facewire.training.generic.worn import obscure
 from facewire.training.learners.network import Layout, fit_network, outputs_of
 from facewire.training.learners.ridge import Mirror, to_bytes
-from facewire.types import Bytes, Features, Floats, Indices, Shapes
+from facewire.types import Bytes, Features, Flags, Floats, Indices, Shapes
 
 # The yaw and pitch of each view; the first is frontal.
 _VIEWS_DEG = np.array([(0, 0), (0, 38), (0, -38), (38, 0), (-38, 0), (76, 0), (-76, 0)])
 _VIEW_MIRROR = np.array([0, 1, 2, 4, 3, 6, 5])
 _FRONTAL_DEG = 38.0
-_SCREEN_RECALL = 0.93  # of single windows; a face has several
-_LAYOUT = Layout(waist=24, units=48, corrections=1, steps=24_000, rate=4e-3, dropout=0.05)
-_WINDOWS_A_FACE, _SCENES = 3, 16_000
+_SCREEN_RECALL = 0.9  # of single windows; a face has several
+_LAYOUT = Layout(waist=32, units=64, corrections=1, steps=40_000, rate=4e-3, dropout=0.05)
+_WINDOWS_A_FACE, _SCENES = 2, 12_000
 _MARGIN_CELLS = 1
+_LIPS = IBUG68.select("lip")
 _ZOOM = 3  # a window is drawn this much larger, and then shrunk
 _CELLS = np.arange(WINDOW_FEATURES, dtype=np.int32).reshape(WINDOW_CELLS, -1, LANES)
 _CELL_MIRROR = _CELLS[::-1, :, MIRRORED_DIRECTIONS].ravel()
@@ -56,18 +58,18 @@ def fit_proposer(rng: Generator, material: Material, effort: float) -> Proposer:
     shapes, poses_deg = upright(material.estimator, stills)
     views = np.square(poses_deg[:, None] - _VIEWS_DEG).sum(axis=2).argmin(axis=1)
     made = seeded_map(rng, lambda own, it: _face_windows(own, material, it), stills)
-    faces, offsets = map(np.concatenate, zip(*made, strict=True))
+    faces, offsets, masked = map(np.concatenate, zip(*made, strict=True))
     yaws_deg, scenes = poses_deg[:, 0].repeat(_WINDOWS_A_FACE), round(_SCENES * effort)
     filters = frozen(np.zeros((SCREENS, WINDOW_FEATURES), np.int8))
     thresholds, others = frozen(np.full(SCREENS, -1, np.float32)), faces[:0]
     for _ in range(2):
         others = np.r_[others, _mine(rng, material, scenes // 20, filters, thresholds)]
-        filters, thresholds = _fit_screens(faces[::4], yaws_deg[::4], others)
+        filters, thresholds = _fit_screens(faces[::4], yaws_deg[::4], masked[::4], others)
     wanted = np.c_[
         np.ones(len(faces)), offsets, np.eye(len(_VIEWS_DEG))[views.repeat(_WINDOWS_A_FACE)]
     ]
     others = _mine(rng, material, scenes // 3, filters, thresholds)
-    network = _fit_scorer(rng, faces, wanted, others, effort / 4)
+    network = _fit_scorer(rng, faces, wanted, others, effort / 6)
     hardest = _mine(
         rng, material, scenes, filters, thresholds, lambda it: outputs_of(network, it)[:, 0]
     )
@@ -75,11 +77,13 @@ def fit_proposer(rng: Generator, material: Material, effort: float) -> Proposer:
     return frozen(Proposer(filters, thresholds, network, _mean_shapes(shapes, views)))
 
 
-def _face_windows(rng: Generator, material: Material, still: Still) -> tuple[Features, Floats]:
+def _face_windows(
+    rng: Generator, material: Material, still: Still
+) -> tuple[Features, Floats, Flags]:
     """As scans would meet the face: between two sizes, two steps and two rolls."""
     placement = material.estimator.read(still.points_px).placement
     side_px = _ZOOM * (WINDOW_PX + 2 * _MARGIN_CELLS * CELL_PX)
-    windows, offsets = [], []
+    windows, offsets, masked = [], [], []
     for _ in range(_WINDOWS_A_FACE):
         roll_rad = rng.uniform(-0.44, 0.44) * rng.choice((0.5, 1))
         twist = complex(rng.uniform(-0.14, 0.14), roll_rad)
@@ -90,22 +94,24 @@ def _face_windows(rng: Generator, material: Material, still: Still) -> tuple[Fea
         )
         to_still = placement.after(in_window.inverse())
         image, points = cut_patch(still.image, to_still, side_px), to_still.undo(still.points_px)
-        image = obscure(rng, image, points, material.estimator, material.backdrops, 0.7)[0]
+        image, clear = obscure(rng, image, points, material.estimator, material.backdrops)
+        masked.append(clear[_LIPS].mean() < 0.2)
         image = cut_off(rng, image)[0] if rng.random() < 0.04 else image
         image = np.asarray(cv2.resize(image, None, None, 1 / _ZOOM, 1 / _ZOOM, cv2.INTER_AREA))
         image = degrade(rng, image, softening=False) if rng.random() < 0.5 else image
         windows.append(window_features(pool(image), _MARGIN_CELLS, _MARGIN_CELLS))
         offsets.append((shift.real, shift.imag, twist.real, twist.imag))
-    return np.array(windows), np.array(offsets, np.float32)
+    return np.array(windows), np.array(offsets, np.float32), np.array(masked)
 
 
-def _fit_screens(faces: Features, yaws_deg: Floats, others: Features) -> tuple[Bytes, Floats]:
+def _fit_screens(
+    faces: Features, yaws_deg: Floats, masked: Flags, others: Features
+) -> tuple[Bytes, Floats]:
     faces = np.where(yaws_deg[:, None] < 0, faces[:, _CELL_MIRROR], faces)
     turned = np.abs(yaws_deg) > _FRONTAL_DEG
-    frontal = faces[~turned]
-    frontal[::2] = frontal[::2, _CELL_MIRROR]
+    faces[::2] = np.where(turned[::2, None], faces[::2], faces[::2, _CELL_MIRROR])
     filters, thresholds = [], []
-    for own in frontal, faces[turned]:
+    for own in faces[~turned & ~masked], faces[turned], faces[~turned & masked]:
         rows = np.r_[own, others] / np.float32(FEATURE_ONE)
         rows -= rows.mean(axis=0)
         fit = LogisticRegression(C=3, max_iter=100, tol=1e-3).fit(
@@ -113,8 +119,8 @@ def _fit_screens(faces: Features, yaws_deg: Floats, others: Features) -> tuple[B
         )
         filters.append(to_bytes(fit.coef_)[0][0])
         thresholds.append(np.quantile(own @ filters[-1].astype(np.float32), 1 - _SCREEN_RECALL))
-    (front, right), limits = filters, np.array(thresholds, np.float32)[[1, 0, 1]]
-    return frozen((np.array([right[_CELL_MIRROR], front, right]), limits))
+    (front, right, covered), limits = filters, np.array(thresholds, np.float32)[[1, 0, 1, 2]]
+    return frozen((np.array([right[_CELL_MIRROR], front, right, covered]), limits))
 
 
 def _mine(

@@ -1,7 +1,5 @@
 """Learning the reader, from photographs and renders together: each cures the other's faults."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.random import Generator
 
@@ -15,6 +13,7 @@ from facewire.core.reader import (
     LOG_ERROR,
     MOST_EYE_OUTPUT,
 )
+from facewire.kernels import frozen
 from facewire.mask.channels import (
     CHANNEL_MIRROR,
     CHANNEL_PARTS,
@@ -22,18 +21,16 @@ from facewire.mask.channels import (
     EYE_PARTS,
     select_channels,
 )
-from facewire.training.generic.heads import Heads
-from facewire.training.generic.material import Material
-from facewire.training.generic.photo_labels import calibrated_expressions, estimated_gazes
 from facewire.training.generic.readings import Readings
 from facewire.training.generic.stills import MIRROR
+from facewire.training.generic.truth import Truth
 from facewire.training.learners.network import Layout, fit_network, outputs_of
 from facewire.training.learners.ridge import Mirror
-from facewire.types import Flags, Floats, Indices
+from facewire.types import Features, Flags, Floats, Indices
 
-EYE_LAYOUT = Layout(waist=48, units=96, corrections=2, steps=30_000, rate=3e-3, decay=0.1)
+EYE_LAYOUT = Layout(waist=48, units=96, corrections=2, steps=21_000, rate=3e-3, decay=0.1)
 FACE_LAYOUT = Layout(
-    waist=80, units=128, corrections=1, steps=16_000, rate=2e-3, decay=0.3, dropout=0.2
+    waist=80, units=128, corrections=1, steps=11_000, decay=0.3, dropout=0.25, plain=0.3
 )
 _LIDS = np.array(
     [
@@ -41,43 +38,28 @@ _LIDS = np.array(
         for side in ("Right", "Left")
     ]
 )
-_ACTIVE, _ACTIVE_WEIGHT = 0.25, 3.0  # movements are rare; without this, reading them weak would pay
+_ACTIVE, _ACTIVE_WEIGHT = 0.25, 2.6  # movements are rare; without this, reading them weak would pay
+_SHUT, _SHUT_WEIGHT = 0.8, 4.0  # shut eyes are rarer still, and must read as shut in full
 _COVERED_WEIGHT = 0.3  # of the 0 that a covered channel should read
-_PHOTO_GAZE_WEIGHT = 0.3
+# The labelling model's idea of these is far from the heads', so the renders have most of the say.
+_POORLY_LABELLED = select_channels("mouthPress", "mouthDimple", "mouthShrug", "mouthStretch")
+_POOR_WEIGHT = 0.35
+_PHOTO_GAZE_WEIGHT = 0.7
 _TURNED_DEG, _TURNED_CHANCE = (
     50.0,
     0.3,
 )  # faces turned this far show little, so they come less often
 
 
-class Truth(NamedTuple):
-    """For each still of the renders, and then of the photographs."""
-
-    expressions: Floats
-    gazes: Floats
-    from_photo: Flags
-    people: Indices
-
-
-def truth_of(material: Material, heads: Heads) -> Truth:
-    renders, photos = material.renders, [it.photo for it in material.photos if it.photo]
-    expressions = np.r_[[it.expression for it in renders], calibrated_expressions(photos)]
-    expressions[:, select_channels("eyeLook")] = 0
-    gazes = estimated_gazes(photos, heads.mean_cm[heads.landmarks])[:, None].repeat(2, axis=1)
-    people = np.r_[[it.sitter for it in renders], renders[-1].sitter + 1 + np.arange(len(photos))]
-    from_photo = np.arange(len(people)) >= len(renders)
-    return Truth(expressions, np.r_[[it.gazes for it in renders], gazes], from_photo, people)
-
-
 def fit_eye_reader(rng: Generator, readings: Readings, truth: Truth, effort: float) -> Network:
-    gazes = truth.gazes[readings.stills] @ (1, 1j) * np.exp(-1j * readings.rolls_rad[:, None])
     lids = truth.expressions[readings.stills][:, _LIDS]
-    wanted = np.dstack([readings.irises, gazes.real, gazes.imag, lids]).astype(np.float32)
+    wanted = np.dstack([readings.irises, readings.gazes, lids]).astype(np.float32)
     wanted[:, 1, [IRIS_X, GAZE_X]] *= -1
     weights, from_photo = np.ones_like(wanted), truth.from_photo[readings.stills]
     weights[..., :BLINK] = (1.1 - lids[..., :1]) ** 2  # a shut eye shows little of where it looks
     weights[..., [GAZE_X, GAZE_Y]] *= np.where(from_photo, _PHOTO_GAZE_WEIGHT, 1)[:, None, None]
     weights[..., BLINK:] = np.where(lids > _ACTIVE, _ACTIVE_WEIGHT, 1) / 4
+    weights[..., BLINK] *= np.where(lids[..., 0] > _SHUT, _SHUT_WEIGHT, 1)
 
     def slopes(outputs: Floats, targets: Floats) -> Floats:
         misses = outputs - targets[:, :EYE_OUTPUTS]
@@ -111,6 +93,8 @@ def face_targets(readings: Readings, truth: Truth) -> Floats:
     weights = np.where(levels > _ACTIVE, _ACTIVE_WEIGHT, 1) * (seen > 0.6) + _COVERED_WEIGHT * (
         seen < 0.3
     )
+    weights[:, _LIDS[:, 0]] *= np.where(levels[:, _LIDS[:, 0]] > _SHUT, _SHUT_WEIGHT, 1)
+    weights[np.ix_(truth.from_photo[readings.stills], _POORLY_LABELLED)] *= _POOR_WEIGHT
     wanted = np.c_[
         levels * (seen > 0.6),
         readings.lip_gaps_units / GAP_UNITS,
@@ -138,7 +122,19 @@ def fit_face_reader(
         _chances(readings, truth.from_photo[readings.stills]),
         FACE_LAYOUT.scaled(effort),
     )
-    return fit_network(rng, features, targets, slopes, FACE_OUTPUTS, layout, chances, mirrors)
+    network = fit_network(rng, features, targets, slopes, FACE_OUTPUTS, layout, chances, mirrors)
+    return _with_full_blinks(network, features, targets, truth.from_photo[readings.stills])
+
+
+def _with_full_blinks(
+    network: Network, features: Features, targets: Floats, real: Flags
+) -> Network:
+    """Regression hedges, but an avatar's eyes must close: most really shut ones should read 1."""
+    blinks, last = _LIDS[:, 0], network.last.copy()
+    closures = real * targets[:, blinks].min(axis=1)
+    shut = closures == closures.max()
+    last[:, blinks] /= np.quantile(outputs_of(network, features[shut])[:, blinks], 0.3).clip(0.6, 1)
+    return frozen(network._replace(last=last))
 
 
 def face_mirror(picks: Indices, count: int) -> Mirror:

@@ -1,6 +1,6 @@
 """Examples for the reader: what it would sample of a located face, and what it should answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,22 @@ from numpy.typing import NDArray
 from facewire.boosted.support import PLACE_FEATURES
 from facewire.core.eyes import EYE_OUTPUTS, IRIS_UNITS, eye_middle
 from facewire.core.locator import Locator
-from facewire.core.reader import face_feature_count, features_of_eye, fill_face_features
+from facewire.core.reader import face_feature_count, features_of_eye, fill_face_features, view_of
 from facewire.kernels import frozen
 from facewire.mask.channels import PART_POINTS
+from facewire.shapes.procrustes import Similarity
 from facewire.shapes.scheme import IBUG68
 from facewire.training.generic.encounters import Encounters
+from facewire.training.generic.glances import glance
 from facewire.training.generic.material import Material
 from facewire.training.generic.places import feature_mirror
 from facewire.training.generic.stills import JAW, STILL_UNIT_PX, Still
+from facewire.training.generic.truth import Truth
 from facewire.training.generic.workers import seeded_map
 from facewire.types import Features, Floats, Indices
 
 _RENDER_EXAMPLES, _PHOTO_EXAMPLES = 2, 3  # from each
-_COVERS, _ROUGH = 0.5, 0.05
+_COVERS, _ROUGH, _GLANCING = 0.4, 0.03, 0.75
 _LIPS = IBUG68.select("mouth_upper_middle", "mouth_lower_middle")
 _MOST_ERROR_UNITS = 0.15
 
@@ -35,7 +38,7 @@ class Readings:
     face_features: Features  # what the eyes say is still 0
     eye_features: Features
     irises: Floats  # in IRIS_UNITS from the middle of each eye's corners
-    rolls_rad: Floats
+    gazes: Floats  # x and y of unit vectors; NaN where unknown
     poses_deg: Floats
     parts_seen: Floats
     clear: Floats  # the share of the inner points that the locator found clear
@@ -52,17 +55,20 @@ def cell_picks(locator: Locator) -> Indices:
     return frozen(np.array([picks, feature_mirror(support).order[picks]], np.int32))
 
 
-def make_readings(rng: Generator, material: Material, locator: Locator) -> Readings:
+def make_readings(rng: Generator, material: Material, locator: Locator, truth: Truth) -> Readings:
     stills, picks = material.renders + material.photos, cell_picks(locator)
     encounters, count = Encounters(material, locator), face_feature_count(picks, len(IBUG68))
+    at_the_camera = truth.from_photo & (truth.gazes == 0).all(axis=(1, 2))
 
     def example(own: Generator, number: int) -> tuple[Any, ...] | None:
-        still = stills[number]
+        still = replace(stills[number], gazes=truth.gazes[number])
+        if at_the_camera[number] and own.random() < _GLANCING:
+            still = glance(own, still)
         met = encounters.meet(own, still, _COVERS, _ROUGH)
         if met is None or met.error_units > _MOST_ERROR_UNITS:
             return None
-        frame, fit, features = met.frame, met.fit, np.empty(count, np.int16)
-        fill_face_features(features, picks, frame, fit, np.zeros((2, EYE_OUTPUTS), np.float32))
+        view, fit, features = view_of(met.frame, met.fit), met.fit, np.empty(count, np.int16)
+        fill_face_features(features, picks, view, np.zeros((2, EYE_OUTPUTS), np.float32))
         irises_px = met.from_still(still.irises_px) @ (1, 1j)
         irises = (
             irises_px - [eye_middle(fit.points_px, eye) for eye in (0, 1)]
@@ -71,9 +77,9 @@ def make_readings(rng: Generator, material: Material, locator: Locator) -> Readi
         return (
             np.int32(number),
             features,
-            np.array([features_of_eye(frame, fit, eye) for eye in (0, 1)]),
+            np.array([features_of_eye(view, eye) for eye in (0, 1)]),
             np.c_[irises.real, irises.imag] / IRIS_UNITS,
-            np.angle(fit.placement.factor),
+            _upright(still.gazes, fit.placement.factor),
             (fit.yaw_deg, fit.pitch_deg),
             (met.clear * still.facing)[PART_POINTS].mean(axis=1),
             fit.clear[len(JAW) :].mean(),
@@ -84,9 +90,16 @@ def make_readings(rng: Generator, material: Material, locator: Locator) -> Readi
 
     numbers = [*range(len(material.renders))] * _RENDER_EXAMPLES
     numbers += [*range(len(material.renders), len(stills))] * _PHOTO_EXAMPLES
+    numbers += np.flatnonzero(at_the_camera).tolist() * _PHOTO_EXAMPLES
     return Readings(
         *map(_column, zip(*filter(None, seeded_map(rng, example, numbers)), strict=True))
     )
+
+
+def _upright(gazes: Floats, factor: complex) -> Floats:
+    """The roll is small, so a known x stays known though y is not."""
+    turned = Similarity(factor / abs(factor), 0j).undo(np.nan_to_num(gazes))
+    return np.where(np.isnan(gazes), gazes, turned)
 
 
 def _lip_gap_units(still: Still, factor: complex) -> float:

@@ -26,6 +26,9 @@ class Layout:
     rate: float = 2e-3
     decay: float = 0.05  # of the weights, for each unit of rate
     dropout: float = 0.1  # of the features
+    # The share of examples that must do without the corrections, which count that much less in
+    # the end. What is linear carries over best from renders to real faces.
+    plain: float = 0.0
 
     def scaled(self, effort: float) -> "Layout":
         return replace(self, steps=max(round(self.steps * effort), 50))
@@ -100,12 +103,13 @@ class _Learner:
         self._moments = [np.zeros((2, it.size), np.float32) for it in self._all]
         # The first matrix sums thousands of features that rise and fall together.
         self._paces = [(100 / inputs) ** 0.5] + [1.0] * (len(self._all) - 1)
-        self._decay, self._count = layout.decay, 0
+        self._decay, self._plain, self._count = layout.decay, layout.plain, 0
 
     def learn(self, rows: Floats, wanted: Floats, slopes: Slopes, rate: float) -> None:
         waists, units = [_forward(rows, self._first)], []
         for into, out in zip(self._ins, self._outs, strict=True):
             units.append(np.maximum(_forward(waists[-1], into), 0))
+            units[-1][: round(self._plain * len(rows))] = 0
             waists.append(np.asarray(waists[-1] + units[-1] @ out))
         slope = slopes(_forward(waists[-1], self._last), wanted).astype(np.float32)
         of_last, slope = _backward(waists[-1], slope), slope @ self._last[:-1].T
@@ -129,7 +133,9 @@ class _Learner:
         scales = np.array([steps, self._first[-1] - (weights @ mean) * steps])
         waist, units = len(weights), len(self._outs[0]) if self._outs else 1
         ins = np.array(self._ins, np.float32).reshape(-1, waist + 1, units)
-        outs = np.array(self._outs, np.float32).reshape(-1, units, waist)
+        outs = np.array(self._outs, np.float32).reshape(-1, units, waist) * np.float32(
+            1 - self._plain
+        )
         return frozen(Network(weights, scales, ins, outs, self._last))
 
 

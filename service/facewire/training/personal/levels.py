@@ -9,6 +9,7 @@ from facewire.boosted.channels import FEATURE_ONE, integrate
 from facewire.boosted.hierarchy import descend
 from facewire.boosted.level import POINT_OUTPUTS, Level
 from facewire.boosted.linear import EVERY_POSE, Linear
+from facewire.boosted.network import NO_NETWORK
 from facewire.boosted.support import GRID, PLACE_FEATURES, CellSupport, sample_cells
 from facewire.core.locator import START_MODES
 from facewire.core.model import Core
@@ -100,7 +101,7 @@ def _fit_level(
     trees = gather(
         in_threads(group, points, progress, "boosting"), POINT_OUTPUTS * np.array(points)
     )
-    return frozen(Level(support, _fit_ridge(features, halves), trees))
+    return frozen(Level(support, _fit_ridge(features, halves), trees, NO_NETWORK))
 
 
 def _fit_ridge(features: Features, moves: Shapes) -> Linear:
