@@ -33,23 +33,35 @@ const FRAGMENT_SHADER = `
   precision mediump float;
   varying vec3 shade;
   void main() { gl_FragColor = vec4(shade, 1); }`;
+const IN_SOFTWARE = /SwiftShader|llvmpipe|Basic Render/;
+const SOFTWARE_GAP_MS = 60; // every other frame, which leaves the processor to the camera's
 const PIVOT_MM = [0, 20, 95]; // where a head turns on its neck
 const LEAST_VIEW_MM = { width: 250, height: 330 };
 
 /** @type {((look: Look, width: number, height: number) => void) | undefined} */
 let draw;
-let due = 0;
+/** @type {Parameters<NonNullable<typeof draw>> | undefined} The newest that is not yet drawn. */
+let due;
+let drawnAtMs = 0;
+let leastGapMs = 0;
 
 onmessage = ({ data: { canvas, file, look, width, height } }) => {
-  if (canvas) postMessage(Boolean((draw = painterOn(canvas, file))));
-  cancelAnimationFrame(due);
-  if (look) due = requestAnimationFrame(() => draw?.(look, width, height));
+  if (canvas) return postMessage(Boolean((draw = painterOn(canvas, file))));
+  if (!due) setTimeout(drawDue, drawnAtMs + leastGapMs - performance.now());
+  due = [look, width, height];
 };
+
+function drawDue() {
+  if (due) draw?.(...due);
+  [due, drawnAtMs] = [undefined, performance.now()];
+}
 
 /** @param {OffscreenCanvas} canvas @param {ArrayBuffer} file */
 function painterOn(canvas, file) {
   const gl = canvas.getContext("webgl", { powerPreference: "low-power" });
   if (!gl) return;
+  const named = gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL;
+  if (IN_SOFTWARE.test(gl.getParameter(named ?? gl.RENDERER))) leastGapMs = SOFTWARE_GAP_MS;
   canvas.addEventListener("webglcontextlost", () => postMessage(false));
   const [head, program] = [readHead(file), programIn(gl)];
   const setters = ["position", "normal", "colour"].map((name) => attribute(gl, program, name));
