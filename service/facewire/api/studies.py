@@ -4,14 +4,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from facewire.api.depends import FILE_BODY, Upload, data_router
 from facewire.errors import InputError, first_cause
-from facewire.study.details import Entry
+from facewire.study.details import VideoEntry
 from facewire.study.tables import STUDY_FILES
 
 MAX_STUDY_BYTES = 256 * 2**20
 
 router = data_router("studies")
 
-_ENTRIES = TypeAdapter(list[Entry])
+_ENTRIES = TypeAdapter(list[VideoEntry])
 
 
 @router.post("", openapi_extra=FILE_BODY, max_body_size=MAX_STUDY_BYTES)

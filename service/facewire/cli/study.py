@@ -30,10 +30,10 @@ def study(
     from joblib import cpu_count  # it knows a container's share of the cores
 
     from facewire.formats.model import locate_model
-    from facewire.study.details import Settings, Setup
+    from facewire.study.details import Setup, StudySettings
     from facewire.study.folder import Study, run_study
 
-    settings = Settings(
+    settings = StudySettings(
         model=Path(model).name, max_faces=max_faces, focal_px=focal_px, pictures=pictures
     )
     with progress_bar() as progress:

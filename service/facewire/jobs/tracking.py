@@ -5,7 +5,7 @@ from tempfile import TemporaryFile
 from facewire.jobs.client import UPLOADED_VIDEO
 from facewire.jobs.requests import Report, TrackRequest, UploadRequest
 from facewire.jobs.tasks import Task
-from facewire.study.details import Entry, Settings, Setup, sha256_of
+from facewire.study.details import Setup, StudySettings, VideoEntry, sha256_of
 from facewire.study.tables import STUDY_FILES
 
 
@@ -16,7 +16,7 @@ def track(task: Task, request: TrackRequest | UploadRequest) -> Report:
         video, name = task.inputs / UPLOADED_VIDEO, request.name
     else:
         video, name = task.dataset.video, request.dataset
-    folder, settings = task.jobs.folder, Settings.model_validate(request, from_attributes=True)
+    folder, settings = task.jobs.folder, StudySettings.model_validate(request, from_attributes=True)
     model, setup = (
         folder.models.load(request.model),
         Setup.of(folder.models.export(request.model), settings),
@@ -29,7 +29,7 @@ def track(task: Task, request: TrackRequest | UploadRequest) -> Report:
         if not recording.fault:
             (scratch / "results.json").write_bytes(details.to_json())
             for file, kind in STUDY_FILES.items():
-                text = kind.make([Entry(name=name, details=details)])
+                text = kind.make([VideoEntry(name=name, details=details)])
                 (scratch / file).write_bytes(text.encode())
         with task.storing():
             task.keep(list(scratch.iterdir()))

@@ -25,7 +25,7 @@ class _Part(BaseModel, frozen=True, allow_inf_nan=False):
     pass
 
 
-class Settings(_Part, frozen=True):
+class StudySettings(_Part, frozen=True):
     model: str
     max_faces: int
     smoothing: bool = True
@@ -39,10 +39,10 @@ class Setup(_Part, frozen=True):
     version: str
     model_sha256: str
     core_sha256: str  # every model finds and reads faces with the core of `generic`
-    settings: Settings
+    settings: StudySettings
 
     @classmethod
-    def of(cls, model_file: bytes, settings: Settings) -> "Setup":
+    def of(cls, model_file: bytes, settings: StudySettings) -> "Setup":
         return cls(
             version=facewire.__version__,
             model_sha256=hashlib.sha256(model_file).hexdigest(),
@@ -85,7 +85,7 @@ class Details(Setup, frozen=True):
         return self.model_dump_json(indent=1).encode() + b"\n"
 
 
-class Entry(_Part, frozen=True):
+class VideoEntry(_Part, frozen=True):
     """A video of a study: its details, or why it has none."""
 
     name: str

@@ -13,7 +13,7 @@ from facewire.errors import InputError
 from facewire.formats.aside import written_aside
 from facewire.formats.model import load_model
 from facewire.formats.outputs.overlay import is_overlay
-from facewire.study.details import Details, Entry, Setup
+from facewire.study.details import Details, Setup, VideoEntry
 from facewire.study.pool import run_tasks
 from facewire.study.sources import OVERLAY_SUFFIX, find_videos, hash_videos
 from facewire.study.tables import STUDY_FILES
@@ -99,7 +99,7 @@ def run_study(
     at_once: int,
     progress: Progress,
     before_tracking: Callable[[], object] = lambda: None,
-) -> tuple[list[Entry], int]:
+) -> tuple[list[VideoEntry], int]:
     """Every video's entry, and how many of them were done already."""
     paths = find_videos(inputs)
     for name, kind in STUDY_FILES.items():
@@ -116,7 +116,7 @@ def run_study(
             errors |= _track_all(due, at_once, progress)
             done |= {video.name: video.finished() for video in due}
         entries = [
-            Entry(
+            VideoEntry(
                 name=_readable(name),
                 details=done.get(name),
                 error=_readable(errors.get(name)) or None,

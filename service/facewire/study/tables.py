@@ -10,25 +10,25 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from facewire.formats.outputs.openface import as_text
-from facewire.study.details import FIGURES, Entry, Findings
+from facewire.study.details import FIGURES, Findings, VideoEntry
 
 
 class StudyFile(NamedTuple):
-    make: Callable[[Sequence[Entry]], str]
+    make: Callable[[Sequence[VideoEntry]], str]
     start: bytes  # by which one that facewire wrote is known
 
 
-def _summary(entries: Sequence[Entry]) -> str:
+def _summary(entries: Sequence[VideoEntry]) -> str:
     rows = ([name, one.person, *map(one.summary.get, FIGURES)] for name, one in _people(entries))
     return _csv(["video", "person", *FIGURES], rows)
 
 
-def _events(entries: Sequence[Entry]) -> str:
+def _events(entries: Sequence[VideoEntry]) -> str:
     rows = ([name, one.person, *event] for name, one in _people(entries) for event in one.events)
     return _csv(["video", "person", "event", "start_s", "end_s"], rows)
 
 
-def _report(entries: Sequence[Entry]) -> str:
+def _report(entries: Sequence[VideoEntry]) -> str:
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -48,7 +48,7 @@ STUDY_FILES = {
 }
 
 
-def _people(entries: Sequence[Entry]) -> list[tuple[str, Findings]]:
+def _people(entries: Sequence[VideoEntry]) -> list[tuple[str, Findings]]:
     return [(as_text(it.name), one) for it in entries if it.details for one in it.details.people]
 
 
