@@ -14,6 +14,8 @@ from facewire.held import Held, hold
 from facewire.kernels import frozen, kernel
 from facewire.types import Features, Floats, Indices, Points
 
+_LEAST_SHOWN, _UNSEEN_COST = 0.25, 12.0  # a share of the points; log-odds, where none shows
+
 
 class Sighting(NamedTuple):
     fit: Fit
@@ -58,4 +60,5 @@ def _judge(
         log_odds = outputs[1 + (point_mirror[point] if mirrored else point)]
         inside = in_frame(points_px[point, 0], points_px[point, 1], width, height)
         visibility[point] = 1 / (1 + np.exp(-log_odds)) if inside else 0
-    return float(outputs[0])
+    # A cover with next to nothing around it could hide a face, or anything else.
+    return float(outputs[0] - _UNSEEN_COST * max(1 - float(visibility.mean()) / _LEAST_SHOWN, 0))

@@ -21,6 +21,7 @@ from facewire.types import Doubles, Floats, Points
 
 _MOST_DOUBT_S = 2.0  # a face in doubt for this long is taken to be something else
 _LONGEST_DOUBT_S = 0.2  # that one frame counts for: a pause in a stream says nothing of the face
+_GRAVE_PACE = 10  # grave doubt runs out so much sooner: a fresh search then does better
 _SIGNATURE_GAP_S = 0.11
 
 
@@ -50,7 +51,8 @@ class Track:
         if sighting is None or sighting.log_odds < needs.kept:
             return False
         if sighting.log_odds < needs.likely:
-            self._doubt_s += min(frame.elapsed_s, _LONGEST_DOUBT_S)
+            grave = sighting.log_odds < (needs.kept + needs.likely) / 2
+            self._doubt_s += min(frame.elapsed_s, _LONGEST_DOUBT_S) * (_GRAVE_PACE if grave else 1)
         else:
             self._doubt_s = 0.0
         moved_px = abs(sighting.fit.placement.shift - last.placement.shift)

@@ -14,6 +14,7 @@ from facewire.types import Doubles, Floats
 # the label that this share of people stay under, and its full movement that of one in a thousand.
 _RESTING, _RESTING_IN_SMILES, _FULL = 0.72, 0.45, 0.999
 _IN_SMILES = select_channels("mouthSmile", "mouthUpperUp", "mouthLowerDown")  # half of photographs
+_SMILES, _FULL_SMILE = select_channels("mouthSmile"), 0.88  # the labels level off from here
 _WIDE_OPEN = 0.28
 _PUCKER, _RESTING_IN_PUCKER = select_channels("mouthPucker"), 0.9  # it takes full lips for that
 _BLINKS, _OPEN, _SHUT = select_channels("eyeBlink"), 0.36, 0.6
@@ -29,6 +30,7 @@ def calibrated_expressions(photos: list[Photo]) -> Floats:
     raw = np.array([photo.expression for photo in photos])
     rests, fulls = np.nanquantile(raw, (_RESTING, _FULL), axis=0)
     rests[_IN_SMILES] = np.nanquantile(raw[:, _IN_SMILES], _RESTING_IN_SMILES, axis=0)
+    fulls[_SMILES] = _FULL_SMILE
     rests[_PUCKER] = np.nanquantile(raw[:, _PUCKER], _RESTING_IN_PUCKER, axis=0)
     rests[_BLINKS], fulls[_BLINKS] = _OPEN, _SHUT
     levels: Floats = ((raw - rests) / (fulls - rests).clip(0.4)).clip(0, 1).astype(np.float32)

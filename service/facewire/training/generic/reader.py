@@ -44,6 +44,8 @@ _COVERED_WEIGHT = 0.3  # of the 0 that a covered channel should read
 # The labelling model's idea of these is far from the heads', so the renders have most of the say.
 _POORLY_LABELLED = select_channels("mouthPress", "mouthDimple", "mouthShrug", "mouthStretch")
 _POOR_WEIGHT = 0.35
+# Photographs hold thousands of real smiles, which move the lips less than the heads' do.
+_WELL_LABELLED, _WELL_WEIGHT = select_channels("mouthSmile"), 5.0
 _PHOTO_GAZE_WEIGHT = 0.7
 _TURNED_DEG, _TURNED_CHANCE = (
     50.0,
@@ -94,6 +96,7 @@ def face_targets(readings: Readings, truth: Truth) -> Floats:
         seen < 0.3
     )
     weights[:, _LIDS[:, 0]] *= np.where(levels[:, _LIDS[:, 0]] > _SHUT, _SHUT_WEIGHT, 1)
+    weights[np.ix_(truth.from_photo[readings.stills], _WELL_LABELLED)] *= _WELL_WEIGHT
     weights[np.ix_(truth.from_photo[readings.stills], _POORLY_LABELLED)] *= _POOR_WEIGHT
     wanted = np.c_[
         levels * (seen > 0.6),
