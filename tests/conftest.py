@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 from importlib.metadata import distribution
 from pathlib import Path
@@ -10,6 +11,9 @@ import cv2
 import pytest
 
 from harness.serving import FACEWIRE, serving
+
+# A run in the background ignores Ctrl+C, and so would every command that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _installed(package, path):

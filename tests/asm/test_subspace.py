@@ -39,7 +39,7 @@ def test_fusing_is_a_kalman_step():
 def test_adapting_learns_an_unseen_movement_and_keeps_a_share_of_the_old_ones():
     rng, own = np.random.default_rng(0), subspaces(CLUSTERS)[0]
     shared, unseen = own, np.linalg.svd(own.modes)[2][-1]
-    for _ in range(500):
+    for _ in range(2000):
         tangent = shared.mean + unseen * np.float32(rng.choice((-0.05, 0.05)))
         own = own.absorb(tangent.reshape(-1, 2), shared, 0.05)
     assert np.linalg.norm(own.modes @ unseen) == pytest.approx(0.05 * (1 - KEPT) ** 0.5, rel=0.1)

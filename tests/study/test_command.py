@@ -55,7 +55,7 @@ def test_the_tables_say_who_was_there_and_when(studied):
     assert list(summary.index) == [(f"'{ODD}", 1), ("day 1/visits.mp4", 1), ("day 1/visits.mp4", 2)]
     hers, her_frames = summary.loc["day 1/visits.mp4", 2], frames[frames.person == 2]
     assert hers.in_view_s == pytest.approx(len(her_frames) / 25) and hers.smile_share > 0.7
-    assert hers.AU12_mean == pytest.approx(her_frames.AU12_r.mean(), abs=0.001)
+    assert hers.AU12_mean == pytest.approx(her_frames.AU12_r.mean(), abs=0.006)  # two decimals
     absence = pd.read_csv(studied / "events.csv").query("event == 'absent' and person == 1")
     assert absence[["start_s", "end_s"]].values == pytest.approx(np.array([[1.2, 3.2]]), abs=0.3)
     details = json.loads((studied / "day 1/visits.mp4.json").read_bytes())

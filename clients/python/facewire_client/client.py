@@ -129,7 +129,7 @@ class AsyncClient:
 
     async def jobs(self, limit: int = 200, before: Job | None = None) -> list[Job]:
         """A page of jobs, newest first. For the next page, pass its last job as `before`."""
-        query = {"limit": limit} | ({"before": before["created_at"]} if before else {})
+        query = {"limit": limit} | ({"before": before["id"]} if before else {})
         jobs: list[Job] = await self.request("GET", "jobs", params=query)
         return jobs
 

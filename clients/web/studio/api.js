@@ -122,7 +122,7 @@ export const getDataset = (name) => send("GET", ["datasets", name]);
 
 export const JOBS_IN_A_PAGE = 200;
 
-/** @param {string} [before] A job's `created_at`. @returns {Promise<Job[]>} */
+/** @param {string} [before] A job's id. @returns {Promise<Job[]>} */
 export const getJobs = (before) => send("GET", ["jobs"], { query: before ? { before } : {} });
 
 /**

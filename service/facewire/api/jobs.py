@@ -1,11 +1,9 @@
 """/v1/jobs."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import Query, Response
 from fastapi.responses import FileResponse
-from pydantic import AwareDatetime
 
 from facewire.api.depends import (
     FILE_ANSWER,
@@ -28,7 +26,6 @@ _MEDIA_TYPES = {
     "results.fwm": "application/octet-stream",
     "report.html": "text/html",
 }
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 @router.post("", status_code=202)
@@ -49,12 +46,12 @@ def list_jobs(
     jobs: CurrentJobs,
     response: Response,
     limit: Annotated[int, Query(ge=1, le=MAX_LISTED)] = MAX_LISTED,
-    before: AwareDatetime | None = None,
+    before: str | None = None,
 ) -> list[Job]:
-    """Newest first. The next page is `before` the last job's `created_at`, as `Link` says."""
-    found = jobs.newest(limit + 1, before and max(before, _EPOCH))
+    """Newest first. The next page is `before` the last job's id, as `Link` says."""
+    found = jobs.newest(limit + 1, before)
     if len(found) > limit:
-        last = f"{found[limit - 1].created_at:%Y-%m-%dT%H:%M:%S.%fZ}"
+        last = found[limit - 1].id
         response.headers["Link"] = f'<?limit={limit}&before={last}>; rel="next"'
     return found[:limit]
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -133,11 +134,17 @@ class Jobs:
                     return job
         raise NotFoundError(f"there is no job {job_id[:99]!r}")
 
-    def newest(self, limit: int = MAX_LISTED, before: datetime | None = None) -> list[Job]:
-        """Those that have just expired are among them, until they are removed."""
-        # The database counts whole milliseconds, and would include the one that it is given.
-        end_time = before and (before - timedelta(microseconds=500)).isoformat()
-        return self._find(sort_desc=True, limit=limit, end_time=end_time)
+    def newest(self, limit: int = MAX_LISTED, before: str | None = None) -> list[Job]:
+        """After the job with the id `before`. Those that have just expired are among them."""
+        if before is None:
+            return self._find(sort_desc=True, limit=limit)
+        # SQLite counts whole seconds, so a time alone would skip the jobs that share one.
+        made_at, slack = self.get(before).created_at, timedelta(microseconds=500)
+        end_time = (made_at + slack).isoformat()
+        ties = self._find(start_time=(made_at - slack).isoformat(), end_time=end_time)
+        jobs = self._find(sort_desc=True, limit=len(ties) + limit, end_time=end_time)
+        rest = dropwhile(lambda job: job.id != before, jobs)
+        return list(islice(rest, 1, limit + 1))
 
     def unfinished(self) -> list[Job]:
         return self._find(status=UNFINISHED)

@@ -39,6 +39,7 @@ class Personal(Method):
         require_shape(self.twins, count)
         require_below(self.twins + 1, locator.point_count + 1)
         for level in self.levels:
+            require(isinstance(level, Level), "a level is of another kind")
             level.check(count)
         return count
 

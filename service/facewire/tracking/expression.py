@@ -140,8 +140,8 @@ def _update(
         # What comes into view counts at once, and what goes fades.
         memory.shown[i] = max(seen, memory.shown[i] * easing)
         level = (levels[i] - neutral[i]) / max(1 - neutral[i], 0.3)
-        level = clamp(level, 0, 1) if seen else min(memory.channels[i] * easing, level)
-        memory.channels[i] = math.floor(max(level, 0) * 1000 + 0.01) / 1000  # so a fade ends
+        fading = math.floor(clamp(level, 0, memory.channels[i] * easing) * 1000) / 1000
+        memory.channels[i] = rounded(clamp(level, 0, 1), 1000) if seen else fading
     trust = 1 / (1 + (math.exp(levels[LOG_ERROR]) / _HALF_QUALITY_PERCENT) ** 4)
     trust *= min(unit_px / _READABLE_UNIT_PX, 1)
     return hidden, gaze_deg, rounded(trust * (1 + memory.shown.mean()) / 2, 1000)

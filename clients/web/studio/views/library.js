@@ -38,7 +38,7 @@ export async function libraryView({ before }, left) {
   function show(contents) {
     contents.forEach((items, i) => lists[i].show(items));
     const last = contents[2][JOBS_IN_A_PAGE - 1];
-    set(older, { hidden: !last, href: last && link("library", { before: last.created_at }) });
+    set(older, { hidden: !last, href: last && link("library", { before: last.id }) });
     return true;
   }
   await poll(() => Promise.all([getModels(), getDatasets(), getJobs(before)]), show, left);
