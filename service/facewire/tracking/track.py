@@ -21,7 +21,7 @@ from facewire.types import Doubles, Floats, Points
 
 _MOST_DOUBT_S = 2.0  # a face in doubt for this long is taken to be something else
 _LONGEST_DOUBT_S = 0.2  # that one frame counts for: a pause in a stream says nothing of the face
-_GRAVE_PACE = 10  # grave doubt runs out so much sooner: a fresh search then does better
+_GRAVE_PACE = 5  # grave doubt runs out so much sooner: a fresh search then does better
 _SIGNATURE_GAP_S = 0.11
 
 
