@@ -52,6 +52,16 @@ def test_after_damage_there_is_no_picture_until_the_next_key_frame(images, damag
     assert np.array_equal(results[20:], clean[20:])
 
 
+def test_the_bound_on_a_picture_holds_when_the_size_changes(images):
+    small = [image[:48, :64] for image in images[:3]]
+    units = h264_units(small) + h264_units(images[:3]) + h264_units(small)
+    decoder, bounds = H264Decoder(MAX_PIXELS), []
+    for unit in units:
+        bounds.append(decoder.most_pixels(unit))
+        assert decoder.decode(unit).size <= bounds[-1]
+    assert bounds[1:3] == [48 * 64] * 2 and bounds[4:6] == [96 * 128] * 2
+
+
 def test_a_stream_joined_midway_starts_at_a_key_frame(images):
     results = decoded(h264_units(images)[6:])
     assert [image is not None for image in results] == [False] * 4 + [True] * 20

@@ -28,10 +28,6 @@ class Inbox:
     def __len__(self) -> int:
         return len(self._waiting)
 
-    @property
-    def has_frame(self) -> bool:
-        return self._frame is not None
-
     async def put(self, message: Arrival | str) -> bool:
         """True if a frame was dropped to make room."""
         is_frame = isinstance(message, Arrival)

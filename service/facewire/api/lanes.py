@@ -1,4 +1,4 @@
-"""Where a stream's next frame is tracked, so that a costly stream delays only its own kind."""
+"""Where a stream's next frame is worked on, so that a costly stream delays only its own kind."""
 
 import asyncio
 import time
@@ -6,11 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from facewire.api.messages import SentFrame
-
 _INLINE_S = 0.005  # every other stream waits for work on the event loop
 _ORDINARY_S = 0.1
-_ORDINARY_SEARCH_PIXELS = 1920 * 1080
 _FADE = 0.5  # of a cost at each frame, so that one cheap frame does not hide a costly habit
 
 _ordinary = ThreadPoolExecutor(2, "frames")
@@ -20,20 +17,15 @@ T = TypeVar("T")
 
 
 class LanePicker:
-    """One stream's choice of lane, from the frame's size and the CPU time of those before it."""
+    """One stream's choice of lane, from how its work looks and the CPU time of that before it."""
 
     def __init__(self) -> None:
         self._cost_s = 0.0
 
-    async def run(self, work: Callable[[], T], frame: SentFrame, is_following: bool) -> T:
-        # Following a face costs little more than handing it to a thread, so that is done here.
-        if is_following and frame.is_light and self._cost_s < _INLINE_S:
+    async def run(self, work: Callable[[], T], is_light: bool, is_costly: bool = False) -> T:
+        # Light work costs little more than handing it to a thread, so it is done here.
+        if is_light and self._cost_s < _INLINE_S:
             return self._timed(work)
-        is_large_search = not is_following and frame.pixels > _ORDINARY_SEARCH_PIXELS
-        return await self.run_aside(work, is_costly=is_large_search)
-
-    async def run_aside(self, work: Callable[[], T], is_costly: bool = False) -> T:
-        """Never on the event loop."""
         lane = _costly if is_costly or self._cost_s > _ORDINARY_S else _ordinary
         return await asyncio.wrap_future(lane.submit(self._timed, work))
 

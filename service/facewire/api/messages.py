@@ -19,8 +19,8 @@ MAX_MESSAGE_BYTES = 16 * 2**20
 MAX_FRAME_PIXELS = 9_000_000  # 4096 × 2160 fits
 MAX_JSON_BYTES = 32 * 2**10
 _MAX_SIDE_PX = 65_535
-# Up to here a frame decodes in a millisecond or two, if it is raw or a plain JPEG.
-_LIGHT_PIXELS, _LIGHT_JPEG_BYTES = 1280 * 720, 200_000
+# Up to here a frame decodes in a millisecond or two, if it is raw, a plain JPEG or H.264.
+_LIGHT_PIXELS, _LIGHT_JPEG_BYTES, _LIGHT_UNIT_BYTES = 1280 * 720, 200_000, 20_000
 
 _Offset = Annotated[int, Field(ge=0, le=_MAX_SIDE_PX)]
 _Length = Annotated[int, Field(ge=1, le=_MAX_SIDE_PX)]
@@ -128,6 +128,11 @@ def decode_unit(message: bytes, decoder: H264Decoder) -> SentFrame:
         decoder.lose_unit()
         raise
     return SentFrame(decoder.decode(unit), header.time_ms, None)
+
+
+def is_light_unit(message: bytes, decoder: H264Decoder) -> bool:
+    """A few bytes can hold a large picture, so the stream's size must be known, and be small."""
+    return len(message) <= _LIGHT_UNIT_BYTES and decoder.most_pixels(message) <= _LIGHT_PIXELS
 
 
 def _split(message: bytes) -> tuple[_Header, bytes]:

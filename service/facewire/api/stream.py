@@ -19,6 +19,7 @@ from facewire.api.messages import (
     SentFrame,
     StreamOptions,
     decode_unit,
+    is_light_unit,
     read_command,
     read_frame,
 )
@@ -31,6 +32,7 @@ from facewire.tracking.crop import Crop
 from facewire.tracking.result import Result, choose_fields
 from facewire.types import Gray
 
+_ORDINARY_SEARCH_PIXELS = 1920 * 1080
 _SHRINK_SLACK = 1.15  # crops have this much detail to spare
 _LONGEST_SKIP_S = 0.1  # or video that comes faster than it is decoded would never be tracked
 
@@ -47,6 +49,7 @@ class SocketStream:
         self._inbox = Inbox(newest_wins=options.mode == "live" and not options.video)
         self._lanes, self._decoding_lanes = LanePicker(), LanePicker()
         self._opened_s = self._active_s = self._tracked_s = time.perf_counter()
+        self._fields = choose_fields(options.fields)
         self._wanted: Crop | None = None  # None while a face is sought
         self._size = (0, 0)  # of the last whole frame
         self._last_ms = -FRAME_MS  # the tracker's own clock starts again at a reset
@@ -112,13 +115,18 @@ class SocketStream:
     async def _reply(self, arrival: Arrival) -> str | None:
         drops = self.drops  # any that come while this frame is tracked are later frames
         try:
-            frame = await self._frame_in(arrival.data)
+            frame = await self._frame_in(arrival)
             if frame is None:
                 self._count_drop()
                 return None
             if frame.time_ms is None:
                 frame.time_ms = self._time_of(arrival)
-            result = await self._lanes.run(partial(self._track, frame), frame, bool(self._wanted))
+            is_search = self._wanted is None
+            result = await self._lanes.run(
+                partial(self._track, frame),
+                is_light=frame.is_light and not is_search,
+                is_costly=is_search and frame.pixels > _ORDINARY_SEARCH_PIXELS,
+            )
         except InputError as error:
             metrics.REFUSED.inc()
             code = "too_large" if isinstance(error, TooLargeError) else "bad_frame"
@@ -128,7 +136,7 @@ class SocketStream:
         dropped, self._reported_drops = drops - self._reported_drops, drops
         line = result.to_json(
             self._options.mask,
-            choose_fields(self._options.fields),
+            self._fields,
             dropped=dropped,
             crop=None if self._decoder else self._wanted,
         )
@@ -136,13 +144,15 @@ class SocketStream:
         metrics.DELAY.observe(time.perf_counter() - arrival.at_s)
         return line.decode()
 
-    async def _frame_in(self, data: bytes) -> SentFrame | None:
+    async def _frame_in(self, arrival: Arrival) -> SentFrame | None:
         """None for a frame of video that a newer one has overtaken; it is decoded all the same."""
         if self._decoder is None:
-            return read_frame(data)
-        # A unit of a few bytes can hold a large picture, so none is decoded on the event loop.
-        frame = await self._decoding_lanes.run_aside(partial(decode_unit, data, self._decoder))
-        is_overtaken = self._options.mode == "live" and self._inbox.has_frame
+            return read_frame(arrival.data)
+        frame = await self._decoding_lanes.run(
+            partial(decode_unit, arrival.data, self._decoder),
+            is_light=is_light_unit(arrival.data, self._decoder),
+        )
+        is_overtaken = self._options.mode == "live" and self.frames > arrival.frame + 1
         may_skip = time.perf_counter() - self._tracked_s < _LONGEST_SKIP_S
         return None if is_overtaken and may_skip else frame
 

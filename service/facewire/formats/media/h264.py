@@ -18,6 +18,7 @@ MAX_REFERENCES = 4  # of the largest frame; a smaller frame may have more in pro
 
 _START = re.compile(b"\0\0\1")
 _SLICES, _SEQUENCE_PARAMETERS = (1, 2, 5), 7
+_SEQUENCE_START = re.compile(b"\0\0\1[\x07\x27\x47\x67\x87\xa7\xc7\xe7]")  # at any priority
 
 
 class NeedsKeyFrameError(InputError):
@@ -29,6 +30,7 @@ class H264Decoder:
 
     def __init__(self, max_pixels: int) -> None:
         self._max_pixels, self._count = max_pixels, 0
+        self._stated_pixels = 0  # the most so far: a picture may go back to earlier parameters
         self._converter = VideoReformatter()
         self._codec = _new_codec(max_pixels)
 
@@ -41,6 +43,10 @@ class H264Decoder:
             self.lose_unit()
             raise
         return orientation_of(frame).apply(image_of(frame, False, self._converter))
+
+    def most_pixels(self, unit: bytes) -> int:
+        """A bound on the size of the unit's picture that needs no decoding."""
+        return self._max_pixels if _SEQUENCE_START.search(unit) else self._stated_pixels
 
     def lose_unit(self) -> None:
         """Wait for a key frame: the units before it would build on a picture that is missing."""
@@ -72,6 +78,7 @@ class H264Decoder:
         check_size(width, height, self._max_pixels)
         if references * width * height > MAX_REFERENCES * self._max_pixels:
             raise TooLargeError(f"{references} reference frames are too many at {width} × {height}")
+        self._stated_pixels = max(self._stated_pixels, width * height)
 
     def _picture(self, unit: bytes) -> av.VideoFrame:
         packet = av.Packet(unit)
