@@ -1,7 +1,7 @@
 import json
 import unicodedata
 from io import BytesIO
-from zipfile import ZIP_BZIP2, ZIP_STORED
+from zipfile import ZIP_BZIP2, ZIP_STORED, ZipFile
 
 import numpy as np
 import PIL.Image
@@ -10,15 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facewire.errors import InputError, TooLargeError
-from facewire.formats.label_sets import (
-    FORMATS,
-    MAX_FRAMES,
-    bundle,
-    read_labels,
-    video_frame_of,
-    write_zip,
-)
-from facewire.formats.label_sets.label_file import Annotation, LabelFile, Mark
+from facewire.formats.label_sets import FORMATS, bundle, read_labels, write_zip
+from facewire.formats.label_sets.frames import video_frame_of
+from facewire.formats.label_sets.label_file import MAX_FRAMES, Annotation, LabelFile, Mark
 from facewire.shapes.scheme import IBUG68, PointScheme
 from harness.labelling import noise_labels, png, pts, zipped
 
@@ -265,6 +259,30 @@ def test_points_belong_to_the_upright_picture(read):
     assert read({"a.json": coco(), "a.jpg": jpeg.getvalue()}).frames[0].image.shape == (120, 100)
     with pytest.raises(InputError, match="labelled at 120 × 100, but is 100 × 120 when upright"):
         read({"a.json": coco(width=120, height=100), "a.jpg": jpeg.getvalue()})
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "png", "webp"])
+def test_dlib_gets_upright_pixels_and_other_pictures_stay_as_they_are(tmp_path, kind):
+    upright, exif = (
+        np.add.outer(np.arange(40), 3 * np.arange(60)).astype(np.uint8),
+        PIL.Image.Exif(),
+    )
+    files = [tmp_path / f"{name}.{kind}" for name in ("plain", "turned")]
+    for file, image, orientation in zip(files, (upright, np.rot90(upright)), (1, 6), strict=True):
+        exif[PIL.Image.ExifTags.Base.Orientation] = orientation
+        PIL.Image.fromarray(image).save(file, exif=exif)
+    labels = LabelFile(
+        PointScheme(("a",)), [Annotation(it.name, {"a": Mark(5, 9)}) for it in files]
+    )
+
+    def exported(format_name):
+        write_zip(tmp_path / "out.zip", format_name, labels, files)
+        with ZipFile(tmp_path / "out.zip") as archive:
+            return [archive.read(file.name) for file in files]
+
+    plain, turned = exported("imglab")
+    assert abs(np.array(PIL.Image.open(BytesIO(turned)).convert("L"), int) - upright).mean() < 2
+    assert exported("coco") == [plain, files[1].read_bytes()] and plain == files[0].read_bytes()
 
 
 def test_a_folder_and_a_label_file(tmp_path):

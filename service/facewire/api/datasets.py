@@ -19,7 +19,8 @@ from facewire.api.depends import (
     Upload,
     data_router,
 )
-from facewire.formats.label_sets import FORMATS, MAX_FRAMES
+from facewire.formats.label_sets import FORMATS
+from facewire.formats.label_sets.label_file import MAX_FRAMES
 from facewire.formats.media.video import usual_suffix
 from facewire.jobs.requests import SUGGESTED_FRAMES, Job, SuggestRequest
 from facewire.store.datasets import snapshot

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from facewire.formats.label_sets import MAX_FRAMES
+from facewire.formats.label_sets.label_file import MAX_FRAMES
 from facewire.tracking.tracker import FOCAL_RANGE_PX, MAX_FACES
 from facewire.training import Recipe, TunableRecipe
 

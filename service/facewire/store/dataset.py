@@ -11,8 +11,8 @@ from urllib.parse import unquote
 from cachetools import LRUCache
 
 from facewire.errors import ConflictError, InputError, NotFoundError
-from facewire.formats.label_sets import labelled_frame, write_zip
-from facewire.formats.label_sets.frames import Labels
+from facewire.formats.label_sets import write_zip
+from facewire.formats.label_sets.frames import Labels, labelled_frame
 from facewire.formats.label_sets.label_file import LabelFile
 from facewire.formats.media.picture import decode_picture
 from facewire.store.files import write

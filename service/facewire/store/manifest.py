@@ -9,8 +9,14 @@ import orjson
 from pydantic import BaseModel, Field, computed_field, model_validator
 
 from facewire.errors import InputError, NotFoundError
-from facewire.formats.label_sets import check_limits, video_frame_of
-from facewire.formats.label_sets.label_file import MAX_COORDINATE_PX, Annotation, Mark, check_name
+from facewire.formats.label_sets.frames import video_frame_of
+from facewire.formats.label_sets.label_file import (
+    MAX_COORDINATE_PX,
+    Annotation,
+    Mark,
+    check_limits,
+    check_name,
+)
 from facewire.shapes.scheme import PointScheme
 from facewire.store.expectation import Expectation, etag
 

@@ -13,9 +13,8 @@ SUFFIX = ".xml"
 CLUE = re.compile(rb"<dataset")
 
 _BARE_AMPERSAND = re.compile(rb"&(?!\0|#?\w+;)")  # dlib does not escape what it writes
-_ALL_PARTS = (
-    "All parts, one a line:\n"  # a comment, since dlib knows only the parts that are placed
-)
+# It starts the file's comment, since dlib knows only the parts that are placed.
+_ALL_PARTS = "All parts, one a line:\n"
 _ORDER_PREFIX = re.compile(r"^[0-9]{3}:")
 
 

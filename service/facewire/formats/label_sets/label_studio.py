@@ -44,17 +44,12 @@ class _Task(Entry):
 def read(data: bytes, file_name: str) -> LabelFile | None:
     document = shared.parse_json(data)
     tasks = document if isinstance(document, list) else [document]
-    return shared.of_used_points(
-        [
-            _annotation(fields, keypoints)
-            for task in tasks
-            if isinstance(task, dict)
-            for fields, regions in _answers(task)
-            if (
-                keypoints := [shared.validated(_Keypoint, it) for it in regions if _is_keypoint(it)]
-            )
-        ]
-    )
+    answers = (answer for task in tasks if isinstance(task, dict) for answer in _answers(task))
+    annotations = []
+    for fields, regions in answers:
+        if keypoints := [shared.validated(_Keypoint, it) for it in regions if _is_keypoint(it)]:
+            annotations.append(_annotation(fields, keypoints))
+    return shared.of_used_points(annotations)
 
 
 def _answers(task: dict[str, Any]) -> Iterator[tuple[dict[str, Any], list[Any]]]:

@@ -85,3 +85,13 @@ def _stated_size(data: bytes) -> tuple[int, int]:
 
 def decode_picture(data: bytes, colour: bool = False) -> Image:
     return open_picture(data).decode(colour)
+
+
+def stored_upright(data: bytes, suffix: str) -> bytes:
+    """The same file, unless its EXIF turns it: then one whose pixels are turned instead."""
+    if b"exif" not in data.lower():
+        return data
+    upright = decode_picture(data, colour=True)
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+    stored = np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), flags))
+    return data if np.array_equal(upright, stored) else cv2.imencode(suffix, upright)[1].tobytes()
