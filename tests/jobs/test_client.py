@@ -1,14 +1,15 @@
 """What happens between a job's acceptance and its end, with the worker started by hand."""
 
 import sqlite3
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 
 import pytest
 
-from facewire.errors import InputError
+from facewire.errors import InputError, NotFoundError
 from facewire.jobs import client
 from facewire.jobs.client import Jobs
-from facewire.jobs.requests import TrackRequest, TrainRequest
+from facewire.jobs.requests import TrackRequest, TrainRequest, UploadRequest
 from facewire.store.folder import DataFolder
 from harness.labelling import label_video
 from harness.serving import free_port, wait_until
@@ -33,6 +34,17 @@ def test_a_job_is_cancelled_before_it_stores_or_not_at_all(jobs):
     with jobs.storing(late.id):
         pass
     assert not jobs.cancel(late.id).has_ended
+
+
+def test_a_page_that_ends_with_an_expired_job_leads_to_the_next(jobs, clip, tmp_path):
+    older = jobs.submit(TRACK)
+    time.sleep(1)  # SQLite counts whole seconds
+    (tmp_path / "upload").write_bytes(clip.read_bytes())
+    brief = jobs.submit_upload(UploadRequest(keep_s=0.001), tmp_path / "upload")
+    with suppress(NotFoundError):
+        jobs.cancel(brief.id)
+    wait_until(lambda: jobs.newest(1)[0].has_expired)
+    assert jobs.newest(1, before=brief.id) == [older]
 
 
 def test_jobs_replace_only_what_was_seen_and_none_waits_for_ever(

@@ -127,10 +127,10 @@ class Jobs:
         check_labels(dataset, request)
         return seen
 
-    def get(self, job_id: str) -> Job:
+    def get(self, job_id: str, even_expired: bool = False) -> Job:
         if RANDOM_NAME.fullmatch(job_id):
             for job in self._find(workflow_ids=[job_id]):
-                if not job.has_expired:
+                if even_expired or not job.has_expired:
                     return job
         raise NotFoundError(f"there is no job {job_id[:99]!r}")
 
@@ -139,7 +139,8 @@ class Jobs:
         if before is None:
             return self._find(sort_desc=True, limit=limit)
         # SQLite counts whole seconds, so a time alone would skip the jobs that share one.
-        made_at, slack = self.get(before).created_at, timedelta(microseconds=500)
+        made_at = self.get(before, even_expired=True).created_at
+        slack = timedelta(microseconds=500)
         end_time = (made_at + slack).isoformat()
         ties = self._find(start_time=(made_at - slack).isoformat(), end_time=end_time)
         jobs = self._find(sort_desc=True, limit=len(ties) + limit, end_time=end_time)
