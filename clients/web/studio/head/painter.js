@@ -34,34 +34,46 @@ const FRAGMENT_SHADER = `
   varying vec3 shade;
   void main() { gl_FragColor = vec4(shade, 1); }`;
 const IN_SOFTWARE = /SwiftShader|llvmpipe|Basic Render/;
-const SOFTWARE_GAP_MS = 60; // every other frame, which leaves the processor to the camera's
+const SOFTWARE_GAP_MS = 50; // every other frame, which leaves the processor to the camera's
 const PIVOT_MM = [0, 20, 95]; // where a head turns on its neck
 const LEAST_VIEW_MM = { width: 250, height: 330 };
 
 /** @type {((look: Look, width: number, height: number) => void) | undefined} */
 let draw;
-/** @type {Parameters<NonNullable<typeof draw>> | undefined} The newest that is not yet drawn. */
-let due;
+const inSoftware = isInSoftware();
+const leastGapMs = inSoftware ? SOFTWARE_GAP_MS : 0;
 let drawnAtMs = 0;
-let leastGapMs = 0;
+let timer = 0;
 
 onmessage = ({ data: { canvas, file, look, width, height } }) => {
   if (canvas) return postMessage(Boolean((draw = painterOn(canvas, file))));
-  if (!due) setTimeout(drawDue, drawnAtMs + leastGapMs - performance.now());
-  due = [look, width, height];
+  // Just after a result the processor is idle; later it has the next frame to encode and track.
+  // So a look that comes too soon gives way to the next, and is drawn only if none follows.
+  const isTooSoon = performance.now() < drawnAtMs + leastGapMs;
+  clearTimeout(timer);
+  timer = setTimeout(drawNow, isTooSoon ? leastGapMs : 0, look, width, height);
 };
 
-function drawDue() {
-  if (due) draw?.(...due);
-  [due, drawnAtMs] = [undefined, performance.now()];
+/** @param {Look} look @param {number} width @param {number} height */
+function drawNow(look, width, height) {
+  drawnAtMs = performance.now();
+  draw?.(look, width, height);
+}
+
+/** Asked of a spare canvas, since a context's options cannot be changed once it is made. */
+function isInSoftware() {
+  const gl = new OffscreenCanvas(1, 1).getContext("webgl", { powerPreference: "low-power" });
+  const named = gl?.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL;
+  const renderer = gl?.getParameter(named ?? gl.RENDERER);
+  gl?.getExtension("WEBGL_lose_context")?.loseContext();
+  return IN_SOFTWARE.test(renderer);
 }
 
 /** @param {OffscreenCanvas} canvas @param {ArrayBuffer} file */
 function painterOn(canvas, file) {
-  const gl = canvas.getContext("webgl", { powerPreference: "low-power" });
+  // Smooth edges take four samples of each pixel.
+  const gl = canvas.getContext("webgl", { powerPreference: "low-power", antialias: !inSoftware });
   if (!gl) return;
-  const named = gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL;
-  if (IN_SOFTWARE.test(gl.getParameter(named ?? gl.RENDERER))) leastGapMs = SOFTWARE_GAP_MS;
   canvas.addEventListener("webglcontextlost", () => postMessage(false));
   const [head, program] = [readHead(file), programIn(gl)];
   const setters = ["position", "normal", "colour"].map((name) => attribute(gl, program, name));
