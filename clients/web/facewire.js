@@ -2,6 +2,8 @@
  * Streams a camera or a video to a facewire server, and hands back the faces in it.
  *
  *     new FaceStream(camera, { onResult: ({ faces }) => console.log(faces[0]?.pose) });
+ *
+ * It imports nothing, its worker included, so that an app can take a copy of this one file.
  */
 
 /**

@@ -184,3 +184,15 @@ def test_a_frame_is_removed_only_as_seen_and_its_link_then_says_so(page, http, d
     see(page, "Frame 1 of 1")
     page.goto(link)
     expect(page.get_by_role("alert")).to_contain_text("no longer has a frame named “frame00000")
+
+
+def test_the_selected_point_is_renamed_and_removed(page, http, dataset, editing):
+    keys(page, "]")
+    press(page, "Rename")
+    answer(page, "Rename", Name="mole")
+    expect(page.get_by_label("Selected")).to_have_value("mole")
+    assert saved(page, http, dataset)["points"] == ["0", "mole", "2"]
+    press(page, "Remove point")
+    answer(page, "Remove")
+    expect(page.get_by_label("Selected")).to_have_value("0")
+    assert editing()["points"] == [[10, 20], [12, 20]]

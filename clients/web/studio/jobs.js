@@ -45,7 +45,10 @@ export async function poll(load, show, left, shown = "") {
 export function follow({ id }, show, left) {
   return poll(
     () => send("GET", ["jobs", id]),
-    (job) => (show(job), isActive(job)),
+    (job) => {
+      show(job);
+      return isActive(job);
+    },
     left,
   );
 }

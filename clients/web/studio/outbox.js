@@ -127,11 +127,8 @@ async function sendOne(key) {
  * @param {() => boolean} isWaiting False once another tab has dealt with it.
  */
 async function store(edit, isWaiting) {
-  for (
-    let dataset = stored && !conflict(stored, edit) ? stored : undefined;
-    ;
-    dataset = undefined
-  ) {
+  let dataset = stored && !conflict(stored, edit) ? stored : undefined;
+  while (true) {
     dataset ??= stored = await getDataset(edit.dataset.name);
     // Asked after the reading: while this edit waits, no later one is in what was read.
     if (!isWaiting()) return undefined;
@@ -141,6 +138,7 @@ async function store(edit, isWaiting) {
       return await patch(dataset, edit);
     } catch (error) {
       if (!(error instanceof ApiError && error.status === CHANGED)) throw error;
+      dataset = undefined;
     }
   }
 }

@@ -19,7 +19,9 @@ export function headView(left) {
   const canvas = h("canvas", { role: "img", "aria-label": "A 3D head that copies the face" });
   const element = h("div", { class: "head", hidden: true }, canvas);
   const painter = new Worker(new URL("painter.js", import.meta.url), { type: "module" });
-  let [look, size, hasFile] = [AT_REST, { width: 0, height: 0 }, false];
+  let look = AT_REST;
+  let size = { width: 0, height: 0 };
+  let hasFile = false;
 
   const paint = () => size.width && size.height && painter.postMessage({ look, ...size });
   const watcher = new ResizeObserver(([{ contentRect: box }]) => {
@@ -56,7 +58,10 @@ export function headView(left) {
   painter.onmessage = ({ data: canDraw }) => (element.hidden = !canDraw);
   watcher.observe(element);
   session.addEventListener("change", load, { signal: left });
-  onLeave(left, () => (painter.terminate(), watcher.disconnect()));
+  onLeave(left, () => {
+    painter.terminate();
+    watcher.disconnect();
+  });
   load();
   return { element, update, load };
 }

@@ -1,18 +1,18 @@
 /** Step 2: correct the suggested points, and add your own. */
 
-import { getDataset, getJobs, jobsOf, send, startJob } from "../api.js";
-import { askName, warn } from "../dialogs.js";
+import { getDataset, getJobs, jobsOf, startJob } from "../api.js";
 import { fill, h } from "../dom.js";
 import { Editor } from "../editor.js";
 import { filmstrip } from "../filmstrip.js";
 import { follow, isActive, outcome, progressOf } from "../jobs.js";
 import { Labels } from "../labels.js";
 import { flush } from "../outbox.js";
+import { restructuring } from "../restructure.js";
 import { link, refresh, remember } from "../route.js";
 import { steps } from "../steps.js";
 import { button, card, field, hint, isShortcut, row, select, toast, toggle } from "../widgets.js";
 
-/** @import { Dataset, Job, Path } from "../api.js" */
+/** @import { Dataset, Job } from "../api.js" */
 
 const HELP =
   "Drag a point to move it, or nudge it with the arrow keys (Shift for more). Scroll or pinch " +
@@ -113,12 +113,9 @@ function workbench(dataset, search, params, left) {
   );
   const undo = button("Undo", () => visit(labels.undo()), { key: "Control+Z" });
   const redo = button("Redo", () => visit(labels.redo()), { key: "Control+Shift+Z" });
-  const [caption, notice, position, tally] = [
-    h("span", { class: "tag" }),
-    h("p", { class: "notice" }),
-    hint(),
-    h("p"),
-  ];
+  const caption = h("span", { class: "tag" });
+  const notice = h("p", { class: "notice" });
+  const [position, tally] = [hint(), h("p")];
   const checked = h("progress", { max: frames.length, "aria-label": "Frames checked" });
   const status = saveStatus();
 
@@ -160,60 +157,8 @@ function workbench(dataset, search, params, left) {
     turn(1);
   }
 
-  /** Brings the page up to date, so that a question is asked about what the server has. */
-  async function catchUp() {
-    await flush();
-    await labels.reread();
-    left.throwIfAborted();
-    if (labels.isOutdated) throw new DOMException("", "AbortError");
-    return { datasetEtag: dataset.etag, frameEtag: frame.etag };
-  }
-
-  /**
-   * A change to the dataset's make-up, after which it is opened again.
-   * @param {string} method
-   * @param {Path} path
-   * @param {import("../api.js").Request} request
-   * @param {import("../route.js").Params} next What to show then.
-   */
-  async function restructure(method, path, request, next) {
-    await send(method, ["datasets", name, ...path], request).catch((error) => {
-      labels.reread();
-      throw error;
-    });
-    remember(left, next);
-    refresh(left);
-  }
-
-  async function addPoint() {
-    const { datasetEtag: expect } = await catchUp();
-    const point = await askName("Add a point of your own", "Add", "");
-    if (point)
-      await restructure("PATCH", ["points"], { body: { add: [point] }, expect }, { point });
-  }
-
-  async function renamePoint() {
-    const { datasetEtag: expect } = await catchUp();
-    const point = await askName("Rename this point", "Rename", names[selected]);
-    const body = { rename: { [names[selected]]: point } };
-    if (point) await restructure("PATCH", ["points"], { body, expect }, { point });
-  }
-
-  async function removePoint() {
-    const { datasetEtag: expect } = await catchUp();
-    const body = { remove: [names[selected]] };
-    const loss = "It goes from every frame, and this cannot be undone.";
-    if (await warn(`Remove “${names[selected]}”?`, "Remove", loss))
-      await restructure("PATCH", ["points"], { body, expect }, { point: undefined });
-  }
-
-  async function removeFrame() {
-    const { frameEtag: expect } = await catchUp();
-    const loss = "Its picture and points go, and this cannot be undone.";
-    if (await warn("Remove this frame?", "Remove", loss))
-      await restructure("DELETE", ["frames", frame.id], { expect }, { frame: undefined });
-  }
-
+  const chosen = () => ({ frame, point: names[selected] });
+  const { addPoint, renamePoint, removePoint, removeFrame } = restructuring(labels, chosen, left);
   const zoom = h(
     "div",
     { class: "zoom" },

@@ -38,7 +38,10 @@ export async function liveView({ dataset, ...params }, left) {
   const [rates, readings, expression] = [streamMeter(left), faceMeter(), expressionMeter()];
   const neutral = neutralControls(
     () => ({ stream: stage.overlay.stream, file: stage.file }),
-    () => (recorder.finish("the resting face changed"), trackRival()),
+    () => {
+      recorder.finish("the resting face changed");
+      trackRival();
+    },
   );
   const faces = select(
     ["1", "2", "4", "8"].map((count) => [count, count]),
@@ -85,10 +88,15 @@ export async function liveView({ dataset, ...params }, left) {
         fields: "all", // for recordings
         onReady: head.load,
         onFaces: ([face]) => [head, readings, expression].forEach((view) => view.update(face)),
-        onResult: (result, frame) => (rates.count(frame), recorder.add(result)),
+        onResult(result, frame) {
+          rates.count(frame);
+          recorder.add(result);
+        },
         onState: (state) => state === "reconnecting" && recorder.finish("the server was lost"),
         onError({ code, message }) {
-          if (code === "neutral_lost") (neutral.forget(), toast(message, "bad"));
+          if (code !== "neutral_lost") return;
+          neutral.forget();
+          toast(message, "bad");
         },
       });
     }
