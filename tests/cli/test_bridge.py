@@ -7,12 +7,14 @@ import subprocess
 import time
 from itertools import islice
 
+import cv2
 import numpy as np
 import pytest
 from pythonosc.osc_bundle import OscBundle
 from scipy.spatial.transform import Rotation
 
 from facewire import Tracker
+from facewire.formats.media.live import read_camera
 from facewire.formats.media.video import read_frames
 from harness.serving import FACEWIRE
 from tests.videos import write_video
@@ -80,6 +82,22 @@ def test_enter_takes_the_resting_face(tmp_path, portrait):
             assert b"now your resting face" in process.stderr.read() and process.wait() == 130
     os.close(keyboard)
     os.close(terminal)
+
+
+def test_a_camera_is_asked_for_its_mode_and_keeps_its_buffers(monkeypatch, video):
+    asked, notes, file = {}, [], cv2.VideoCapture(video)
+
+    class Camera:
+        """It has one mode, that of the file."""
+
+        isOpened, get, read, release = file.isOpened, file.get, file.read, file.release
+        set = asked.__setitem__
+
+    monkeypatch.setattr(cv2, "VideoCapture", lambda number: Camera)
+    assert next(read_camera(0, (1280, 720), 60, notes.append)).image.shape == (512, 512, 3)
+    mode = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FPS
+    assert [asked[it] for it in mode] == [1280, 720, 60] and cv2.CAP_PROP_BUFFERSIZE not in asked
+    assert notes[0].startswith("Camera 0 gives 512 x 512 at")
 
 
 def test_a_missing_camera_is_named(run_facewire):

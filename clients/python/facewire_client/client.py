@@ -16,7 +16,7 @@ import httpx
 from facewire_client.messages import FacewireError, Job, Options, Result
 from facewire_client.stream import AsyncStream
 from facewire_client.study import RemoteStudy
-from facewire_client.wires import AsyncioWire, BlockingWire
+from facewire_client.wires import AsyncioWire, Wire
 
 POLL_S = 0.25
 FINISHED = ("done", "failed", "cancelled")
@@ -25,7 +25,7 @@ FINISHED = ("done", "failed", "cancelled")
 class AsyncClient:
     """A connection to the server at `url`. `tls` can trust a certificate of your own."""
 
-    _WIRE: type[AsyncioWire | BlockingWire] = AsyncioWire
+    _WIRE: type[Wire] = AsyncioWire
 
     def __init__(
         self,
@@ -69,9 +69,8 @@ class AsyncClient:
         """Store a zip, or a folder, of labels and their pictures."""
         with TemporaryDirectory() as scratch:
             if Path(labels).is_dir():
-                labels = await self._wire.work(
-                    partial(make_archive, f"{scratch}/labels", "zip", labels)
-                )
+                pack = partial(make_archive, f"{scratch}/labels", "zip", labels)
+                labels = await self._wire.work(pack)
             await self._upload(labels, "datasets", dataset)
 
     async def upload_video(self, dataset: str, video: str | Path) -> None:
@@ -98,9 +97,8 @@ class AsyncClient:
         **fields: object,
     ) -> str:
         """Returns the job's id."""
-        job: Job = await self.request(
-            "POST", "jobs", json={"kind": kind, "dataset": dataset, **fields}
-        )
+        body = {"kind": kind, "dataset": dataset, **fields}
+        job: Job = await self.request("POST", "jobs", json=body)
         return job["id"]
 
     async def track_video(self, video: str | Path, /, **options: object) -> str:

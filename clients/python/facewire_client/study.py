@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from facewire_client.messages import FacewireError
-from facewire_client.wires import AsyncioWire, BlockingWire
+from facewire_client.wires import Wire
 
 if TYPE_CHECKING:
     from facewire_client.client import AsyncClient
@@ -35,7 +35,7 @@ class RemoteStudy:
     def __init__(
         self,
         client: "AsyncClient",
-        wire: AsyncioWire | BlockingWire,
+        wire: Wire,
         folder: Path,
         out: Path,
         settings: dict[str, Any],
@@ -92,17 +92,17 @@ class RemoteStudy:
         try:
             while waiting or running:
                 while waiting and len(running) < at_once:
+                    name = waiting[0]
                     try:
-                        job_id = await self._start(waiting[0])
-                        running[job_id] = waiting.popleft()
+                        running[await self._start(name)] = name
                     except (OSError, FacewireError) as error:
-                        code = error.code if isinstance(error, FacewireError) else _BAD_VIDEO[0]
-                        if code == "busy":
-                            break
-                        if code not in _BAD_VIDEO:
+                        if isinstance(error, FacewireError) and error.code not in _BAD_VIDEO:
+                            if error.code == "busy":
+                                break
                             raise
-                        self._errors[name := waiting.popleft()] = str(error)
+                        self._errors[name] = str(error)
                         on_video(name, str(error))
+                    waiting.popleft()
                 await self._wire.sleep(_POLL_S)
                 for job_id, name in list(running.items()):
                     if await self._collect(job_id, name):
@@ -133,16 +133,13 @@ class RemoteStudy:
         return True
 
     def _entries(self) -> bytes:
-        entries = [
-            {"name": _readable(name), "error": _readable(self._errors[name])}
-            if name in self._errors
-            else {
-                "name": _readable(name),
-                "details": json.loads(self._file(name, ".json").read_bytes()),
-            }
-            for name in self._videos
-        ]
+        entries = [{"name": _readable(name)} | self._outcome(name) for name in self._videos]
         return json.dumps(entries).encode()
+
+    def _outcome(self, name: str) -> dict[str, Any]:
+        if name in self._errors:
+            return {"error": _readable(self._errors[name])}
+        return {"details": json.loads(self._file(name, ".json").read_bytes())}
 
     def _file(self, name: str, suffix: str) -> Path:
         return self._out / f"{name}{suffix}"

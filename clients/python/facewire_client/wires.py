@@ -139,6 +139,9 @@ class AsyncioWire:
         await self._http.aclose()
 
 
+Wire = AsyncioWire | BlockingWire
+
+
 @contextmanager
 def _failing(*kinds: type[Exception]) -> Iterator[None]:
     try:

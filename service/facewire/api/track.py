@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
-from pydantic import SecretStr, ValidationError
+from pydantic import ValidationError
 
 from facewire.api import metrics
 from facewire.api.messages import (
@@ -39,13 +39,11 @@ async def track(socket: WebSocket) -> None:
     access: Access = socket.app.state.access
     with suppress(WebSocketDisconnect):
         await socket.accept()
-        if not (
-            access.lets_guest_track(socket.scope) or await _is_authorised(socket, access.secret)
-        ):
-            needless = "; only the bundled models need none" if access.admits_guests else ""
-            await _close(
-                socket, "unauthorized", f"the token is missing, wrong or expired{needless}"
-            )
+        if not await _may_enter(socket, access):
+            cause = "the token is missing, wrong or expired"
+            if access.admits_guests:
+                cause += "; only the bundled models need none"
+            await _close(socket, "unauthorized", cause)
             return
         try:
             options = StreamOptions.model_validate(dict(socket.query_params))
@@ -58,7 +56,9 @@ async def track(socket: WebSocket) -> None:
             await _close(socket, codes.get(type(error), "bad_option"), str(error))
 
 
-async def _is_authorised(socket: WebSocket, secret: SecretStr) -> bool:
+async def _may_enter(socket: WebSocket, access: Access) -> bool:
+    if access.lets_guest_track(socket.scope):
+        return True
     token = bearer_token(socket.headers)
     if token is None:
         with suppress(TimeoutError, InputError):
@@ -67,7 +67,7 @@ async def _is_authorised(socket: WebSocket, secret: SecretStr) -> bool:
                 raise WebSocketDisconnect
             if isinstance(command := read_command(message.get("text") or ""), Auth):
                 token = command.token
-    return token is not None and may_stream(token, secret)
+    return token is not None and may_stream(token, access.secret)
 
 
 async def _run(socket: WebSocket, service: Service, options: StreamOptions, idle_s: float) -> None:

@@ -32,7 +32,7 @@ def _program(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Track faces in video: landmarks, head pose and expression."""
+    """Track faces in video: landmarks, head pose, gaze and expression."""
 
 
 def run() -> None:

@@ -16,11 +16,10 @@ def track(task: Task, request: TrackRequest | UploadRequest) -> Report:
         video, name = task.inputs / UPLOADED_VIDEO, request.name
     else:
         video, name = task.dataset.video, request.dataset
-    folder, settings = task.jobs.folder, StudySettings.model_validate(request, from_attributes=True)
-    model, setup = (
-        folder.models.load(request.model),
-        Setup.of(folder.models.export(request.model), settings),
-    )
+    folder = task.jobs.folder
+    model = folder.models.load(request.model)
+    settings = StudySettings.model_validate(request, from_attributes=True)
+    setup = Setup.of(folder.models.export(request.model), settings)
     with folder.disk.scratch() as scratch:
         with TemporaryFile(dir=scratch) as spool:
             recording = Recording(video, model, setup, spool, task.progress)

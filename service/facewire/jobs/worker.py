@@ -69,11 +69,10 @@ def _launch(jobs: Jobs, worker_id: str) -> Workflows:
 
 def _fail_other_versions(jobs: Jobs) -> None:
     """Or they would wait for ever. One that a live worker is running is left to it."""
+    disk = jobs.folder.disk
     with jobs.database.connected() as database:
         for row in database.list_workflows(name="job", status=UNFINISHED):
-            is_running = row.status == "PENDING" and jobs.folder.disk.is_in_use(
-                str(row.executor_id)
-            )
+            is_running = row.status == "PENDING" and disk.is_in_use(str(row.executor_id))
             if row.app_version != VERSION and not is_running:
                 cause = (
                     f"another release of facewire started it (job version {row.app_version}, "

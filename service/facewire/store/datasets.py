@@ -24,7 +24,7 @@ from facewire.store.dataset import (
     write_manifest,
 )
 from facewire.store.disk import Disk
-from facewire.store.expectation import ANYTHING, Expectation
+from facewire.store.expectation import ANYTHING, Expectation, unless_forced
 from facewire.store.files import (
     discard,
     discard_drafts,
@@ -157,13 +157,9 @@ class DatasetStore:
             self._disk.deleting(lambda: self.commit(name, dataset.manifest.with_video(None)))
 
     def delete(self, name: str, expect: Expectation = ANYTHING, force: bool = False) -> None:
-        """Only `force` removes a folder that cannot be read as a dataset."""
         with self._disk.lock("datasets"):
-            try:
+            with unless_forced(force):
                 self.to_replace(name, expect)
-            except ConflictError as error:
-                if not force:
-                    raise ConflictError(f"{error}, unless you add force=true") from None
             if not exists_as_spelled(self.folder(name)):
                 raise NotFoundError(f"there is no dataset named {name!r}")
             remove(self.folder(name))

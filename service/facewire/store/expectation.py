@@ -1,9 +1,11 @@
 """What a write expects to find, so that it overwrites nothing that its sender has not seen."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
-from facewire.errors import ChangedError
+from facewire.errors import ChangedError, ConflictError
 
 
 def etag(identity: str, revision: int | None = None) -> str:
@@ -36,6 +38,16 @@ class Expectation:
 
 
 ANYTHING = Expectation()
+
+
+@contextmanager
+def unless_forced(force: bool) -> Iterator[None]:
+    """Around the check before a deletion: only `force` removes what cannot be read."""
+    try:
+        yield
+    except ConflictError as error:
+        if not force:
+            raise ConflictError(f"{error}, unless you add force=true") from None
 
 
 def _tags(header: str | None) -> set[str]:

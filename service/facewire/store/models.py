@@ -10,7 +10,7 @@ from facewire.assets import MODELS_FOLDER
 from facewire.errors import ConflictError, InputError, NotFoundError
 from facewire.formats.model import BUNDLED, SUFFIX, load_model, read_card, read_model
 from facewire.store.disk import Disk
-from facewire.store.expectation import ANYTHING, Expectation, etag
+from facewire.store.expectation import ANYTHING, Expectation, etag, unless_forced
 from facewire.store.files import discard_drafts, remove, write
 from facewire.store.names import exists_as_spelled, file_name, names_in, refuse_namesake
 from facewire.tracking.model import Model
@@ -81,13 +81,9 @@ class ModelStore:
         self.save(name, data, expect)
 
     def delete(self, name: str, expect: Expectation = ANYTHING, force: bool = False) -> None:
-        """Only `force` removes a file that cannot be read as a model."""
         with self._disk.lock("models"):
-            try:
+            with unless_forced(force):
                 self.to_replace(name, expect)
-            except ConflictError as error:
-                if not force:
-                    raise ConflictError(f"{error}, unless you add force=true") from None
             with self._existing(name) as path:
                 remove(path)
 

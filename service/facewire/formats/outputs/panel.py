@@ -9,14 +9,9 @@ from facewire.mask.channels import CHANNELS
 from facewire.tracking.result import Face
 from facewire.types import Image
 
-_TITLES = {"brow": "BROWS", "eye": "EYES", "cheek": "CHEEKS", "nose": "NOSE", "jaw": "JAW"}
-_TITLES["mouth"] = "MOUTH"
-_BAR_BGR, _TRACK_BGR, _TITLE_BGR, _UNSEEN_BGR = (
-    (110, 255, 70),
-    (95,) * 3,
-    (255, 225, 190),
-    (130,) * 3,
-)
+_TITLES = ("brows", "eyes", "cheeks", "nose", "jaw", "mouth")  # channels start with the singular
+_BAR_BGR, _TRACK_BGR = (110, 255, 70), (95, 95, 95)
+_TITLE_BGR, _UNSEEN_BGR = (255, 225, 190), (130, 130, 130)
 _SMALLEST_ROW_PX = 9
 _LABEL_ROWS, _BAR_ROWS = 6.2, 2.0  # widths, in heights of a row
 
@@ -24,15 +19,15 @@ _LABEL_ROWS, _BAR_ROWS = 6.2, 2.0  # widths, in heights of a row
 def _rows() -> list[tuple[str, tuple[str, ...]]]:
     """A label, with no channel for a title, or with the subject's right one and left one."""
     rows: dict[tuple[str, str], tuple[str, ...]] = {}
-    for part, title in _TITLES.items():
-        rows[part, title] = ()
+    for title in _TITLES:
+        part = title.removesuffix("s")
+        rows[part, title.upper()] = ()
         for name in CHANNELS:
             if name.startswith(part) and not name.startswith("eyeLook"):  # drawn as the gaze
                 stem = re.sub("(Left|Right)$", "", name)
                 label = " ".join(re.findall("[A-Z][a-z]+", stem)).lower() or "sideways"
-                rows[part, label] = (
-                    (name, name) if stem == name else (f"{stem}Right", f"{stem}Left")
-                )
+                sides = ("", "") if stem == name else ("Right", "Left")
+                rows[part, label] = tuple(stem + side for side in sides)
     return [(label, channels) for (_, label), channels in rows.items()]
 
 
@@ -64,6 +59,5 @@ def draw_panel(image: Image, face: Face, top: int) -> None:
                 start = middle + side, base - text_px
                 cv2.rectangle(panel, start, (middle + side * reach, base), _TRACK_BGR, cv2.FILLED)
                 if length := round(reach * face.expression[name]):
-                    cv2.rectangle(
-                        panel, start, (middle + side * length, base), _BAR_BGR, cv2.FILLED
-                    )
+                    end = middle + side * length, base
+                    cv2.rectangle(panel, start, end, _BAR_BGR, cv2.FILLED)

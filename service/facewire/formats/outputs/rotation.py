@@ -44,9 +44,8 @@ def eye_directions(faces: Sequence[Face], heads: "Rotation") -> Doubles:
 
 
 def _convergence_deg(face: Face) -> float:
-    if not (read := face.expression) or {"eyeLookInLeft", "eyeLookInRight"} & {
-        *(face.unseen or ())
-    }:
+    read, unseen = face.expression, face.unseen or ()
+    if not read or "eyeLookInLeft" in unseen or "eyeLookInRight" in unseen:
         return 0.0
     inwards = read["eyeLookInLeft"] + read["eyeLookInRight"]
     return FULL_LOOK_DEG * (inwards - read["eyeLookOutLeft"] - read["eyeLookOutRight"]) / 2
