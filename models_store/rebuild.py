@@ -127,10 +127,10 @@ def main() -> None:
 
     cv2.setNumThreads(1)  # the pictures are small, and already shared among processes
     build = Build(args.data, log, keep=args.keep)
-    core = build.core()
+    core, asm = build.models()
     write_mesh(fit_mesh(build.heads, core.mask))
     save("generic", Model(IBUG68, {}, core, core.locator, Method()), build.held_out)
-    save("asm", Model(IBUG68, {}, core, core.locator, build.asm()), build.held_out)
+    save("asm", Model(IBUG68, {}, core, core.locator, asm), build.held_out)
     log("done")
 
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
+from facewire.core.judge import Judge
 from facewire.core.locator import Locator
 from facewire.core.model import Core, Thresholds
 from facewire.core.reader import Reader
@@ -25,8 +26,10 @@ from facewire.training.generic.mask import fit_mask
 from facewire.training.generic.material import Material, gather_material
 from facewire.training.generic.photos import read_photos
 from facewire.training.generic.proposer import fit_proposer
+from facewire.training.generic.puppetry import Puppeteer
 from facewire.training.generic.readings import cell_picks, make_readings
 from facewire.training.generic.truth import truth_of
+from facewire.training.generic.workers import side_by_side
 
 Made = TypeVar("Made")
 # Of pairs of held-out photographs, one in 100, in 1,000 and in 30,000 pass the three likenesses.
@@ -35,7 +38,6 @@ THRESHOLDS = Thresholds(
     swept=1.0,
     sure=6.0,
     pictured=5.0,
-    large=3.7,
     likely=2.5,
     kept=-1.0,
     hopeful=-9.0,
@@ -64,18 +66,30 @@ class Build:
             "material", lambda rng: gather_material(rng, self.heads, self.photos, self._effort)
         )
 
-    def core(self) -> Core:
-        effort = self._effort
-        locator = self._stage("locator", lambda rng: fit_locator(rng, self.material, effort))
-        proposer = self._stage("proposer", lambda rng: fit_proposer(rng, self.material, effort))
-        judge = self._stage(
-            "judge",
-            lambda rng: fit_judge(
-                rng, *judged_rows(rng, self.material, locator, proposer, effort), effort
-            ),
+    def models(self) -> tuple[Core, ActiveShape]:
+        material, effort, stage = self.material, self._effort, self._stage
+        locator, proposer = side_by_side(
+            lambda: stage("locator", lambda rng: fit_locator(rng, material, effort)),
+            lambda: stage("proposer", lambda rng: fit_proposer(rng, material, effort)),
         )
-        reading, mask = self._stage("reader", lambda rng: self._reader_and_mask(rng, locator))
-        return Core(locator, judge, proposer, reading, mask, THRESHOLDS, DETAIL_PX)
+
+        def judging(rng: Generator) -> Judge:
+            return fit_judge(rng, *judged_rows(rng, material, locator, proposer, effort), effort)
+
+        (judge, asm), (reading, mask) = side_by_side(
+            lambda: (stage("judge", judging), self.asm()),
+            lambda: stage("reader", lambda rng: self._reader_and_mask(rng, locator)),
+        )
+        core = Core(
+            locator=locator,
+            judge=judge,
+            proposer=proposer,
+            reader=reading,
+            mask=mask,
+            thresholds=THRESHOLDS,
+            detail_px=DETAIL_PX,
+        )
+        return core, asm
 
     def asm(self, cluster_count: int = CLUSTERS) -> ActiveShape:
         def fit(rng: Generator) -> ActiveShape:
@@ -88,16 +102,15 @@ class Build:
 
     def _reader_and_mask(self, rng: Generator, locator: Locator) -> tuple[Reader, Mask]:
         truth, picks = truth_of(self.material, self.heads), cell_picks(locator)
-        readings = make_readings(rng, self.material, locator, truth)
+        readings = make_readings(rng, self.material, locator, truth, Puppeteer(self.heads))
         self._log("eyes")
         eye = reader.fit_eye_reader(rng, readings, truth, self._effort)
         reader.add_eyes(readings, eye, picks)
         self._log("expression")
         face = reader.fit_face_reader(rng, readings, truth, picks, self._effort)
         self._log("identity")
-        return Reader(eye, face, fit_identity(readings, truth, picks), picks), fit_mask(
-            self.heads, readings
-        )
+        identity = fit_identity(readings, truth, picks)
+        return Reader(eye, face, identity, picks), fit_mask(self.heads, readings)
 
     def _stage(self, name: str, make: Callable[[Generator], Made]) -> Made:
         path = self._keep / f"{name}.pkl" if self._keep else None
@@ -107,6 +120,7 @@ class Build:
             return kept
         self._log(name)
         made = make(np.random.default_rng(zlib.crc32(name.encode())))
+        self._log(f"{name} done")
         if path:
             with path.open("wb") as file:
                 pickle.dump(made, file, pickle.HIGHEST_PROTOCOL)

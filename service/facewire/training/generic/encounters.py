@@ -38,10 +38,8 @@ class Encounters:
         material, image, zoom = self._material, still.image, 1.0
         if rng.random() > _FULL_SIZE:
             side_px = round(STILL_PX * rng.uniform(_LEAST_ZOOM, 1))
-            zoom, soft = (
-                side_px / STILL_PX,
-                cv2.GaussianBlur(image, (0, 0), 0.4 * STILL_PX / side_px),
-            )
+            zoom = side_px / STILL_PX
+            soft = cv2.GaussianBlur(image, (0, 0), 0.4 * STILL_PX / side_px)
             image = np.asarray(cv2.resize(soft, (side_px, side_px)))
         from_still = Similarity(zoom + 0j, (zoom - 1) / 2 * (1 + 1j))
         truth = from_still(still.points_px)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from facewire.training.generic.photo_labels import EYE_RADIUS_UNITS
 from facewire.training.generic.stills import STILL_UNIT_PX, Still, resample
 
-_MOST_GLANCE = np.array((0.3, 0.3))  # x and y of a unit vector: 17°
+_LEAST_GLANCE, _MOST_GLANCE = (-0.42, -0.35), (0.42, 0.5)  # x and y of a unit vector
 # How far the movement reaches from the iris, in face units. The corners stay, the upper lid goes
 # with the eye, and the lower one goes a third of the way.
 _ACROSS, _ABOVE, _BELOW = 0.115, 0.13, 0.065
@@ -17,12 +17,10 @@ _REACH_PX = 24
 
 
 def glance(rng: Generator, still: Still) -> Still:
-    gaze = (rng.uniform(-1, 1, 2) * _MOST_GLANCE).astype(np.float32)
+    gaze = rng.uniform(_LEAST_GLANCE, _MOST_GLANCE).astype(np.float32)
     shift_px, image = gaze * np.float32(EYE_RADIUS_UNITS * STILL_UNIT_PX), still.image.copy()
-    irises_px, steps = (
-        still.irises_px + shift_px,
-        np.arange(-_REACH_PX, _REACH_PX, dtype=np.float32),
-    )
+    irises_px = still.irises_px + shift_px
+    steps = np.arange(-_REACH_PX, _REACH_PX, dtype=np.float32)
     for iris_px in irises_px:
         places_px = np.dstack(np.meshgrid(steps, steps)) + iris_px.round()
         x, y = np.moveaxis(places_px - iris_px, 2, 0) / STILL_UNIT_PX

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from scipy.interpolate import RBFInterpolator
 
 from facewire.shapes.scheme import IBUG68
+from facewire.training.generic.blinks import blink, can_blink, random_closures
 from facewire.training.generic.photos import Photo
 from facewire.training.generic.stills import resample
 
@@ -17,11 +18,11 @@ _PULLS = (  # the points; the spread of their shift in face units, and of their 
     (IBUG68.select("brow_left"), (0.01, 0.03), (0.03, 0.1)),
     (IBUG68.select("brow_right"), (0.01, 0.03), (0.03, 0.1)),
 )
-_GRID = 32
+_GRID, _BLINKING = 32, 0.5
 
 
 def grimace(rng: Generator, photo: Photo) -> Photo:
-    """The mouth and brows move; the other points, and the picture's corners, stay."""
+    """The mouth, brows and lids move; the other points, and the picture's corners, stay."""
     moved_px, side_px = photo.points_px.copy(), len(photo.image)
     for points, shift, stretch in _PULLS:
         draws = rng.standard_normal((2, 2)).clip(-2, 2)
@@ -36,4 +37,6 @@ def grimace(rng: Generator, photo: Photo) -> Photo:
     pixels = np.dstack(np.meshgrid(np.arange(side_px), np.arange(side_px)))
     places_px = (pixels + cv2.resize(coarse, (side_px, side_px))).astype(np.float32)
     image, unknown = resample(photo.image, places_px), photo.expression * np.nan
+    if can_blink(photo) and rng.random() < _BLINKING:
+        image, moved_px = blink(rng, image, moved_px, random_closures(rng))
     return replace(photo, image=image, points_px=moved_px, expression=unknown)

@@ -1,6 +1,7 @@
 """Learning the judge, from fits that hit and fits that missed."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from numpy.random import Generator
@@ -18,13 +19,16 @@ from facewire.training.generic.material import Material
 from facewire.training.generic.scenes import Scene, random_scene
 from facewire.training.generic.starts import slipped
 from facewire.training.generic.stills import EYES, INNER, MIRROR, Still
-from facewire.training.generic.workers import seeded_map
+from facewire.training.generic.workers import columns, seeded_stream
 from facewire.training.learners.network import Layout, fit_network
 from facewire.types import Features, Floats, Points
 
 _HIT_UNITS, _MISS_UNITS = 0.09, 0.17  # of mean error; fits between the two teach nothing
-_SCENES = 16_000
-_LAYOUT = Layout(waist=32, units=64, corrections=1, steps=9000, rate=3e-3, decay=0.3, dropout=0.25)
+_SCENES, _MOST_STARTS = 20_000, 8  # false starts, of each
+_COVERS = 1.5  # so much more often than in other examples
+_LAYOUT = Layout(
+    waist=32, units=64, corrections=1, steps=16_000, rate=3e-3, decay=0.3, dropout=0.25
+)
 _VISIBILITY_WEIGHT = 0.1  # of one point, against the verdict
 _Row = tuple[Features, Floats]  # and whether it is a face, then which points show
 _NO_FACE = np.zeros(1 + len(MIRROR), np.float32)
@@ -36,7 +40,7 @@ def judged_rows(
     encounters = Encounters(material, locator)
 
     def of_still(own: Generator, still: Still) -> list[_Row]:
-        met = encounters.meet(own, still, covers=1.0, rough=0.3)
+        met = encounters.meet(own, still, covers=_COVERS, rough=0.3)
         if met is None or _HIT_UNITS < met.error_units < _MISS_UNITS:
             return []
         shown = (met.clear * still.facing)[MIRROR if met.fit.mirrored else slice(None)]
@@ -48,10 +52,12 @@ def judged_rows(
         fits = (_chase(own, locator, scene, it) for it in _false_starts(own, proposer, scene))
         return [(fit.features, _NO_FACE) for fit in fits if fit]
 
-    groups = seeded_map(rng, of_still, material.renders + material.photos * 2)
-    groups += seeded_map(rng, of_scene, range(round(_SCENES * effort)))
-    features, wanted = zip(*(row for group in groups for row in group), strict=True)
-    return np.array(features), np.array(wanted, np.float32)
+    stills, scenes = material.renders + material.photos * 2, range(round(_SCENES * effort))
+    groups = chain(seeded_stream(rng, of_still, stills), seeded_stream(rng, of_scene, scenes))
+    features, wanted = columns(
+        chain.from_iterable(groups), len(stills) + _MOST_STARTS * len(scenes)
+    )
+    return features, wanted
 
 
 def fit_judge(rng: Generator, features: Features, wanted: Floats, effort: float) -> Judge:

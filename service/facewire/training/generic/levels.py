@@ -30,7 +30,7 @@ _COARSE = (
     (places.support_at(places.COARSE, 11.0), Layout(48, 96, 2, 14_000, rate=3e-3, dropout=0.05)),
     (places.support_at(places.FINE, 5.5), Layout(64, 96, 2, 16_000, rate=2.5e-3, decay=0.1)),
 )
-_FINEST, _RANK, _PENALTY = places.support_at(places.FINEST, 3.5), 56, 40.0
+_FINEST, _RANK, _PENALTY = places.support_at(places.FINEST, 3.5), 44, 28.0
 _STEEP_DEG = 27.0
 _FRONTAL = (-18.0, 18.0, -_STEEP_DEG, _STEEP_DEG)
 _OTHER_BANDS = (
@@ -40,10 +40,10 @@ _OTHER_BANDS = (
     (42.0, 66.0, -FAR_DEG, FAR_DEG),
     (66.0, FAR_DEG, -FAR_DEG, FAR_DEG),
 )
-_GROWTH = Growth(trees=8, depth=4, rate=0.4, column_share=0.6, least_leaf=100)
+_GROWTH = Growth(trees=12, depth=4, rate=0.4, column_share=0.6, least_leaf=100)
 _BOOSTED = IBUG68.select("lip", "mouth", "eye_right_upper", "eye_left_upper")  # they move the most
 _PHOTO_EXAMPLES, _RENDER_EXAMPLES = 3, 2  # from each
-_CLEAR_PX = 3.0  # how many pixels of error weigh as much as a wrong "clear"
+_CLEAR_PX = 1.5  # how many pixels of error weigh as much as a wrong "clear"
 _OUTPUT_GAINS = np.array((1, 1, _CLEAR_PX), np.float32)
 _PHOTO_WEIGHT = 1.7  # users have real faces
 _NOISE = 0.3  # of another example's error: levels do worse on new faces than on their own
@@ -61,7 +61,8 @@ def fit_locator(rng: Generator, material: Material, effort: float) -> Locator:
         _fit_coarse(rng, patches, support, layout.scaled(effort)) for support, layout in _COARSE
     ]
     levels.append(_fit_finest(rng, material.estimator, patches))
-    return Locator(clusters, frozen(Hierarchy(material.estimator, MIRROR, tuple(levels))))
+    hierarchy = frozen(Hierarchy(material.estimator, MIRROR, tuple(levels)))
+    return Locator(clusters, hierarchy)
 
 
 def _fit_coarse(rng: Generator, patches: Patches, support: CellSupport, layout: Layout) -> Level:
@@ -128,14 +129,14 @@ def _fit_linear(features: Features, poses_deg: Floats, patches: Patches) -> Line
 
 def _fit_trees(support: CellSupport, features: Features, patches: Patches) -> Trees:
     """For each point, trees on the samples nearest to it, for what the linear part left."""
-    left, usual = _targets(patches)[::3], patches.true_shapes.mean(axis=0)
+    left, usual = _targets(patches)[::2], patches.true_shapes.mean(axis=0)
 
     def group(point: int) -> FlatTrees:
         place = np.linalg.norm(places.positions(support, usual) - usual[point], axis=1).argmin()
         own = place * PLACE_FEATURES + np.arange(PLACE_FEATURES)
         state = len(support.ends) * PLACE_FEATURES + POINT_OUTPUTS * point + np.arange(3)
         columns = np.r_[own, state].astype(np.int32)
-        booster = boost(features[::3, columns], left[:, point, :2].clip(-2, 2), _GROWTH)
+        booster = boost(features[::2, columns], left[:, point, :2].clip(-2, 2), _GROWTH)
         return flatten(booster, _GROWTH.depth, columns)
 
     return gather(map(group, _BOOSTED), POINT_OUTPUTS * _BOOSTED)

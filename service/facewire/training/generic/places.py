@@ -4,7 +4,8 @@ import numpy as np
 
 from facewire.boosted.level import POINT_OUTPUTS
 from facewire.boosted.support import GRID, PLACE_FEATURES, SHAPE_GAIN, CellSupport
-from facewire.kernels import LANES, frozen
+from facewire.kernels import frozen
+from facewire.lanes import LANES
 from facewire.shapes.scheme import IBUG68
 from facewire.training.generic.stills import MIRROR
 from facewire.training.learners.ridge import Mirror

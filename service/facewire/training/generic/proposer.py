@@ -23,7 +23,8 @@ from facewire.boosted.proposer import (
     window_features,
 )
 from facewire.core.proposals import same_place
-from facewire.kernels import LANES, frozen
+from facewire.kernels import frozen
+from facewire.lanes import LANES
 from facewire.shapes.patch import as_pixels, cut_patch
 from facewire.shapes.procrustes import Similarity
 from facewire.shapes.scheme import IBUG68
@@ -40,11 +41,15 @@ from facewire.training.learners.ridge import Mirror, to_bytes
 from facewire.types import Bytes, Features, Flags, Floats, Indices, Shapes
 
 # The yaw and pitch of each view; the first is frontal.
-_VIEWS_DEG = np.array([(0, 0), (0, 38), (0, -38), (38, 0), (-38, 0), (76, 0), (-76, 0)])
-_VIEW_MIRROR = np.array([0, 1, 2, 4, 3, 6, 5])
-_FRONTAL_DEG = 38.0
+_TURNED_VIEWS_DEG = (38, 0), (76, 0), (55, 40), (55, -40)
+_VIEWS_DEG = np.array(
+    [(0, 0), (0, 38), (0, -38)]
+    + [(side * yaw_deg, pitch_deg) for yaw_deg, pitch_deg in _TURNED_VIEWS_DEG for side in (1, -1)]
+)
+_VIEW_MIRROR = (_VIEWS_DEG[:, None] == _VIEWS_DEG * (-1, 1)).all(axis=2).argmax(axis=1)
+_FRONTAL_DEG, _STEEP_DEG = 38.0, (55.0, 30.0)
 _SCREEN_RECALL = 0.9  # of single windows; a face has several
-_LAYOUT = Layout(waist=32, units=64, corrections=1, steps=40_000, rate=4e-3, dropout=0.05)
+_LAYOUT = Layout(waist=40, units=96, corrections=2, steps=40_000, rate=4e-3, dropout=0.05)
 _WINDOWS_A_FACE, _SCENES = 2, 12_000
 _MARGIN_CELLS = 1
 _LIPS = IBUG68.select("lip")
@@ -54,7 +59,10 @@ _CELL_MIRROR = _CELLS[::-1, :, MIRRORED_DIRECTIONS].ravel()
 
 
 def fit_proposer(rng: Generator, material: Material, effort: float) -> Proposer:
-    stills = material.renders + material.photos * 2
+    # Far from level, faces differ the most from one another, and are the easiest to miss.
+    rendered_deg = upright(material.estimator, material.renders)[1]
+    steep = np.flatnonzero((np.abs(rendered_deg) > _STEEP_DEG).any(axis=1))
+    stills = material.renders + [material.renders[n] for n in steep] + material.photos * 2
     shapes, poses_deg = upright(material.estimator, stills)
     views = np.square(poses_deg[:, None] - _VIEWS_DEG).sum(axis=2).argmin(axis=1)
     made = seeded_map(rng, lambda own, it: _face_windows(own, material, it), stills)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from facewire.boosted.network import Network
-from facewire.core.eyes import BLINK, EYE_OUTPUTS, GAZE_X, GAZE_Y, IRIS_UNITS, IRIS_X, IRIS_Y
+from facewire.core.eyes import BLINK, EYE_OUTPUTS, GAZE_X, GAZE_Y, IRIS_X
 from facewire.core.reader import (
     EYE_GAIN,
     FACE_OUTPUTS,
@@ -23,14 +23,14 @@ from facewire.mask.channels import (
 )
 from facewire.training.generic.readings import Readings
 from facewire.training.generic.stills import MIRROR
-from facewire.training.generic.truth import Truth
+from facewire.training.generic.truth import LOOKS_SHUT, Truth
 from facewire.training.learners.network import Layout, fit_network, outputs_of
 from facewire.training.learners.ridge import Mirror
 from facewire.types import Features, Flags, Floats, Indices
 
 EYE_LAYOUT = Layout(waist=48, units=96, corrections=2, steps=21_000, rate=3e-3, decay=0.1)
 FACE_LAYOUT = Layout(
-    waist=80, units=128, corrections=1, steps=11_000, decay=0.3, dropout=0.25, plain=0.3
+    waist=72, units=128, corrections=1, steps=14_000, decay=0.3, dropout=0.25, plain=0.3
 )
 _LIDS = np.array(
     [
@@ -39,6 +39,7 @@ _LIDS = np.array(
     ]
 )
 _ACTIVE, _ACTIVE_WEIGHT = 0.25, 2.6  # movements are rare; without this, reading them weak would pay
+_WARPED_WEIGHT = 1.4
 _SHUT, _SHUT_WEIGHT = 0.8, 4.0  # shut eyes are rarer still, and must read as shut in full
 _COVERED_WEIGHT = 0.3  # of the 0 that a covered channel should read
 # The labelling model's idea of these is far from the heads', so the renders have most of the say.
@@ -47,18 +48,19 @@ _POOR_WEIGHT = 0.35
 # Photographs hold thousands of real smiles, which move the lips less than the heads' do.
 _WELL_LABELLED, _WELL_WEIGHT = select_channels("mouthSmile"), 5.0
 _PHOTO_GAZE_WEIGHT = 0.7
-_TURNED_DEG, _TURNED_CHANCE = (
-    50.0,
-    0.3,
-)  # faces turned this far show little, so they come less often
+_BOWED_DEG, _BOWED_CLOSURE = -22.0, 0.35
+_JAW_OPEN = CHANNELS.index("jawOpen")
+# Faces turned this far show little, so they come less often.
+_TURNED_DEG, _TURNED_CHANCE = 50.0, 0.3
 
 
 def fit_eye_reader(rng: Generator, readings: Readings, truth: Truth, effort: float) -> Network:
-    lids = truth.expressions[readings.stills][:, _LIDS]
+    lids = _levels(readings, truth)[:, _LIDS]
     wanted = np.dstack([readings.irises, readings.gazes, lids]).astype(np.float32)
     wanted[:, 1, [IRIS_X, GAZE_X]] *= -1
     weights, from_photo = np.ones_like(wanted), truth.from_photo[readings.stills]
-    weights[..., :BLINK] = (1.1 - lids[..., :1]) ** 2  # a shut eye shows little of where it looks
+    # A shut eye shows little of where it looks.
+    weights[..., :BLINK] = (1.1 - np.nan_to_num(lids[..., :1], nan=0.4)) ** 2
     weights[..., [GAZE_X, GAZE_Y]] *= np.where(from_photo, _PHOTO_GAZE_WEIGHT, 1)[:, None, None]
     weights[..., BLINK:] = np.where(lids > _ACTIVE, _ACTIVE_WEIGHT, 1) / 4
     weights[..., BLINK] *= np.where(lids[..., 0] > _SHUT, _SHUT_WEIGHT, 1)
@@ -69,7 +71,7 @@ def fit_eye_reader(rng: Generator, readings: Readings, truth: Truth, effort: flo
         misses[:, BLINK:] = _clipped_misses(outputs[:, BLINK:], targets[:, BLINK:EYE_OUTPUTS])
         return np.asarray(misses * targets[:, EYE_OUTPUTS:])
 
-    chances = (readings.parts_seen[:, EYE_PARTS] > 0.6) * _chances(readings, from_photo)[:, None]
+    chances = (readings.parts_seen[:, EYE_PARTS] > 0.6) * _chances(readings)[:, None]
     features = readings.eye_features.reshape(chances.size, -1)
     targets = _with_weights(wanted, weights).reshape(chances.size, -1)
     return fit_network(
@@ -77,24 +79,21 @@ def fit_eye_reader(rng: Generator, readings: Readings, truth: Truth, effort: flo
     )
 
 
-def add_eyes(readings: Readings, eye: Network, picks: Indices) -> Floats:
-    """Put what the eyes say among the face's features. Answers the irises' error in face units."""
+def add_eyes(readings: Readings, eye: Network, picks: Indices) -> None:
+    """Put what the eyes say among the face's features."""
     count, first = len(readings.stills), picks.shape[1] + 2 * len(MIRROR) + 2
     said = outputs_of(eye, readings.eye_features.reshape(2 * count, -1)).reshape(count, 2, -1)
     own = said.clip(-MOST_EYE_OUTPUT, MOST_EYE_OUTPUT).reshape(count, -1)
     readings.face_features[:, first : first + 2 * EYE_OUTPUTS] = EYE_GAIN * own
-    said[:, 1, IRIS_X] *= -1
-    misses = np.linalg.norm(said[..., [IRIS_X, IRIS_Y]] - readings.irises, axis=2)
-    return np.asarray(misses.mean(axis=1) * IRIS_UNITS)
 
 
 def face_targets(readings: Readings, truth: Truth) -> Floats:
     """Each output, and then its weight."""
-    levels = truth.expressions[readings.stills]
+    levels = _levels(readings, truth)
     seen = readings.parts_seen[:, CHANNEL_PARTS].max(axis=2)
-    weights = np.where(levels > _ACTIVE, _ACTIVE_WEIGHT, 1) * (seen > 0.6) + _COVERED_WEIGHT * (
-        seen < 0.3
-    )
+    # A warped movement is fainter than a real one, and would make faces at rest read as moving.
+    active = np.where(readings.gestures > 0, _WARPED_WEIGHT, _ACTIVE_WEIGHT)
+    weights = np.where(levels > _ACTIVE, active, 1) * (seen > 0.6) + _COVERED_WEIGHT * (seen < 0.3)
     weights[:, _LIDS[:, 0]] *= np.where(levels[:, _LIDS[:, 0]] > _SHUT, _SHUT_WEIGHT, 1)
     weights[np.ix_(truth.from_photo[readings.stills], _WELL_LABELLED)] *= _WELL_WEIGHT
     weights[np.ix_(truth.from_photo[readings.stills], _POORLY_LABELLED)] *= _POOR_WEIGHT
@@ -103,7 +102,7 @@ def face_targets(readings: Readings, truth: Truth) -> Floats:
         readings.lip_gaps_units / GAP_UNITS,
         np.log(100 * readings.errors_units),
     ]
-    lips_seen = seen[:, CHANNELS.index("jawOpen")] > 0.6
+    lips_seen = seen[:, _JAW_OPEN] > 0.6
     return _with_weights(wanted, np.c_[weights, 4 * lips_seen, np.full(len(seen), 0.5)])
 
 
@@ -121,12 +120,10 @@ def fit_face_reader(
         face_mirror(picks, features.shape[1]),
         Mirror.reordering(np.r_[order, FACE_OUTPUTS + order]),
     )
-    chances, layout = (
-        _chances(readings, truth.from_photo[readings.stills]),
-        FACE_LAYOUT.scaled(effort),
-    )
+    real, layout = truth.from_photo[readings.stills], FACE_LAYOUT.scaled(effort)
+    chances = _chances(readings)
     network = fit_network(rng, features, targets, slopes, FACE_OUTPUTS, layout, chances, mirrors)
-    return _with_full_blinks(network, features, targets, truth.from_photo[readings.stills])
+    return _with_full_blinks(network, features, targets, real)
 
 
 def _with_full_blinks(
@@ -138,6 +135,19 @@ def _with_full_blinks(
     shut = closures == closures.max()
     last[:, blinks] /= np.quantile(outputs_of(network, features[shut])[:, blinks], 0.3).clip(0.6, 1)
     return frozen(network._replace(last=last))
+
+
+def _levels(readings: Readings, truth: Truth) -> Floats:
+    levels, drawn = truth.expressions[readings.stills], ~np.isnan(readings.closures[:, 0])
+    # Seen from above, lids hide open eyes too. So the labelling model's "perhaps shut" is more often
+    # a look down.
+    bowed = truth.from_photo[readings.stills] & (readings.poses_deg[:, 1] < _BOWED_DEG)
+    lids = np.ix_(bowed & ~np.isnan(levels[:, _JAW_OPEN]), _LIDS[:, 0])
+    levels[lids] = np.nan_to_num(levels[lids], nan=_BOWED_CLOSURE)
+    levels = np.where(readings.gestures > 0, readings.gestures, levels)
+    levels[np.ix_(drawn, _LIDS[:, 0])] = (readings.closures[drawn] / LOOKS_SHUT).clip(0, 1)
+    levels[np.ix_(drawn, _LIDS[:, 2])] *= readings.closures[drawn] == 0
+    return np.asarray(levels)
 
 
 def face_mirror(picks: Indices, count: int) -> Mirror:
@@ -166,6 +176,6 @@ def _with_weights(wanted: Floats, weights: Floats) -> Floats:
     )
 
 
-def _chances(readings: Readings, from_photo: Flags) -> Floats:
+def _chances(readings: Readings) -> Floats:
     chances = np.where(np.abs(readings.poses_deg).max(axis=1) > _TURNED_DEG, _TURNED_CHANCE, 1)
     return np.asarray(chances, np.float32)

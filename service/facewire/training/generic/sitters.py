@@ -36,11 +36,11 @@ class Casting:
         self._heads, mean = heads, heads.mean_cm
         self._donors = [photo for photo in photos if _is_plain(photo)]
         marks = mean[heads.landmarks]
-        self._to_photo = _spline(
+        self._to_photo = spline(
             mean, marks, IBUG68.select("jaw", "brow", "nose", "eye", "lip"), 0.02
         )
         corners = (f"eye_{side}_{end}" for side in ("left", "right") for end in ("inner", "outer"))
-        self._to_head = _spline(
+        self._to_head = spline(
             mean, marks, IBUG68.select("jaw", "brow", "nose", "lip", *corners), 0.5
         )
         self._to_head *= ((6 - mean[:, 2:]) / 12).clip(0, 1) * ((16 - mean[:, 1:2]) / 7).clip(0, 1)
@@ -136,7 +136,7 @@ def _is_plain(photo: Photo) -> bool:
     return bool(calm and photo.expression[_MOVING].max() < 0.45 and not photo.wears_sunglasses())
 
 
-def _spline(vertices_cm: Floats, marks_cm: Floats, used: Indices, smoothing: float) -> Floats:
+def spline(vertices_cm: Floats, marks_cm: Floats, used: Indices, smoothing: float) -> Floats:
     """(vertices, points): spreads a value at each used point over the head, seen from the front."""
     spline = RBFInterpolator(marks_cm[used, :2], np.eye(len(marks_cm))[used], smoothing=smoothing)
     return np.asarray(spline(vertices_cm[:, :2]), np.float32)

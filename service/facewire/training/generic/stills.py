@@ -1,10 +1,12 @@
 """Training pictures of one size: rendered heads with exact truth, and model-labelled photos."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from facewire.shapes.procrustes import Similarity
 from facewire.shapes.scheme import IBUG68
@@ -29,10 +31,8 @@ class Still:
     facing: Floats  # 0 where the head itself hides it
     irises_px: Points  # the subject's right first
     expression: Floats
-    gazes: Floats  # (2, 2): x and y, in the picture, of each eye's direction as a unit vector
-    axes_px: Floats | None = (
-        None  # (2, 3): the head's axes in the picture; unknown for a photograph
-    )
+    gazes: Floats  # (2, 2): x and y of each eye's unit vector, against the line of sight
+    axes_px: Floats | None = None  # (2, 3): a rendered head's axes in the picture
     sitter: int = -1  # the same for all stills of one rendered person
     photo: Photo | None = None
 
@@ -56,7 +56,7 @@ def frame_photo(rng: Generator, photo: Photo, facing: Floats, backdrops: Gray) -
     return Still(image, points_px, clear, facing, irises_px, photo.expression, unknown, photo=photo)
 
 
-def resample(image: Gray, places_px: Floats) -> Gray:
+def resample(image: NDArray[Any], places_px: Floats) -> NDArray[Any]:
     """The image at a grid of places, each an x and a y."""
     xs, ys = places_px[..., 0], places_px[..., 1]
     return np.asarray(cv2.remap(image, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
+from facewire.mask.camera import from_sight_line
 from facewire.shapes.scheme import IBUG68
 from facewire.training.generic.gestures import random_expression, random_looks_deg, with_looks
 from facewire.training.generic.heads import EYE_CORNERS, EYEBALLS, FACE_VERTICES, Heads
@@ -18,7 +19,7 @@ STILLS_A_SITTING = 8
 # How far behind the nearest surface a point still shows; the jaw line is seen edge-on.
 _SLACK_CM = np.where(np.isin(np.arange(len(IBUG68)), JAW), 3.5, 0.8)
 _UPPER_LIDS = [IBUG68.select(f"eye_{side}_upper") for side in ("right", "left")]
-_STEEP, _BACKLIT = 0.24, 0.05  # shares of the stills
+_STEEP, _BACKLIT = 0.26, 0.05  # shares of the stills
 _IRIS_DEPTH = 0.95  # from the middle of an eyeball, in radii
 
 
@@ -34,7 +35,7 @@ class Studio:
 
     def _render(self, rng: Generator, sitter: Sitter, areas: Floats, number: int) -> Still:
         heads, yaw_deg = self._heads, rng.uniform(-1, 1) * rng.choice((30, 55, 100, 100))
-        pitch_deg = rng.uniform(-64, 64) if rng.random() < _STEEP else rng.normal(0, 13)
+        pitch_deg = rng.uniform(-70, 64) if rng.random() < _STEEP else rng.normal(0, 13)
         turn = _rotation(yaw_deg, pitch_deg, rng.normal(0, 8))
         looks_deg = random_looks_deg(rng, np.array((-yaw_deg, -pitch_deg), np.float32))
         expression = with_looks(random_expression(rng), looks_deg)
@@ -50,15 +51,15 @@ class Studio:
         canvas = window(rng, self._backdrops, STILL_PX).astype(np.float32)
         lit = _light(rng, sitter, shades, vertex_normals(placed, heads.triangles)[: len(shades)])
         if rng.random() < _BACKLIT:
-            canvas, lit = (
-                (canvas + rng.uniform(120, 300)).clip(0, 255),
-                lit * rng.uniform(0.08, 0.4),
-            )
+            canvas = (canvas + rng.uniform(120, 300)).clip(0, 255)
+            lit = lit * rng.uniform(0.08, 0.4)
         nearest_cm = paint(canvas, xs, ys, depth_cm, lit, heads.triangles)
         marks = heads.landmarks.copy()
         row, column = (v[marks].round().astype(int).clip(0, STILL_PX - 1) for v in (ys, xs))
         facing = nearest_cm[row, column] > depth_cm[marks] - _SLACK_CM
         marks[JAW] = self._outline(xs * turn[1, 1] - ys * turn[0, 1])
+        x, y, z = np.c_[placed[:, :2], depth_cm][-2:].mean(axis=0).tolist()
+        aims = (tuple(turn.dot(-_rotation(*look)[:, 2]).tolist()) for look in looks_deg)
         return Still(
             image=to_gray(cv2.GaussianBlur(canvas, (5, 5), rng.uniform(0.4, 0.8))),
             points_px=np.c_[xs[marks], ys[marks]],
@@ -66,7 +67,7 @@ class Studio:
             facing=facing.astype(np.float32),
             irises_px=np.c_[xs[-2:], ys[-2:]],
             expression=expression,
-            gazes=np.array([turn[:2].dot(-_rotation(*look)[:, 2]) for look in looks_deg]),
+            gazes=np.array([from_sight_line(aim, -x, -y, z)[:2] for aim in aims], np.float32),
             axes_px=turn[:2] * np.float32(STILL_UNIT_PX),
             sitter=number,
         )

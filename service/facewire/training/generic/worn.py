@@ -1,4 +1,4 @@
-"""Things that people wear on their faces, drawn from the points: masks, scarves and glasses."""
+"""Things that people wear on their faces, drawn from the points: masks, hats and glasses."""
 
 import cv2
 import numpy as np
@@ -15,7 +15,8 @@ _BRIDGE, _TIP = IBUG68.select("nose_bridge_1", "nose_tip")
 _CHIN = len(JAW) // 2
 _EYES = [IBUG68.select(f"eye_{side}_outer", f"eye_{side}_inner") for side in ("right", "left")]
 _FINE = 4  # bits after the point, in OpenCV's coordinates
-_MASKS, _SUNGLASSES, _GLASSES, _COVERS = 0.11, 0.05, 0.08, 0.19  # shares of all faces
+_MASKS, _SUNGLASSES, _GLASSES, _COVERS = 0.13, 0.05, 0.08, 0.19  # shares of all faces
+_HATS, _HATS_WITH_MASKS = 0.08, 0.3
 
 
 def obscure(
@@ -28,7 +29,9 @@ def obscure(
 ) -> tuple[Gray, Floats]:
     """Perhaps put something on the face or before it. Also answers which points are still clear."""
     outfit = _Outfit(rng, image, points, estimator.weights @ points, backdrops)
-    eyewear, other = rng.random(2) / often
+    eyewear, other, headwear = rng.random(3) / often
+    if headwear < (_HATS_WITH_MASKS if other < _MASKS else _HATS):
+        outfit.add_hat()
     if other < _MASKS:
         outfit.add_mask()
     if eyewear < _SUNGLASSES + _GLASSES:
@@ -62,12 +65,31 @@ class _Outfit:
         if rng.random() < 0.2:  # a scarf, which goes on round the neck
             corners += [*(jaw[[0, -1]] + 1.5 * down + 0.5 * back), points[_CHIN] + down]
         where = np.zeros_like(self.image)
-        _fill(where, np.array(cv2.convexHull(np.array(corners, np.float32))[:, 0], float), 255)
+        _fill_hull(where, corners)
         shade = rng.choice((rng.uniform(8, 50), rng.uniform(50, 190), rng.uniform(190, 255)))
         self.image = laid_over(rng, self.image, self._cloth(shade, top), where)
         for end, ear in (jaw[0], points[JAW[0]]), (jaw[-1], points[JAW[-1]]):
             self._line(self.image, [end, ear + 0.3 * back], shade, rng.uniform(0.02, 0.08))
         self.hidden |= np.asarray(cv2.dilate(where, np.ones((3, 3), np.uint8)), np.uint8)
+
+    def add_hat(self) -> None:
+        """Or a helmet, or a fringe: it ends just above the brows, and may hang beside the face."""
+        rng, (across, down, back) = self._rng, self._axes
+        brow = self._points[_BRIDGE] - rng.uniform(0.24, 0.5) * down
+        turns = np.linspace(0, 2 * np.pi, 16)[:, None]
+        rim = rng.uniform(0.85, 1.1) * (np.sin(turns) * across + 1.15 * np.cos(turns) * back)
+        middle, slope = brow + 0.95 * back, rng.uniform(0, 0.3) * (1 + np.cos(turns)) * down
+        crown = middle + 0.6 * rim - rng.uniform(0.8, 1.4) * down
+        where, front = np.zeros_like(self.image), slice(4, 12)
+        _fill_hull(where, [*(middle + rim + slope), *crown])
+        _fill_hull(where, self._points, 0)
+        shade = rng.choice((rng.uniform(8, 60), rng.uniform(60, 255)))
+        self.image = laid_over(rng, self.image, self._cloth(shade, brow - 1.2 * down), where)
+        if rng.random() < 0.5:  # the shadow of a brim
+            shadow = np.zeros_like(where)
+            self._line(shadow, (middle + rim + 0.1 * down)[front], 255, rng.uniform(0.1, 0.4))
+            soft = cv2.GaussianBlur(shadow, (0, 0), 0.08 * self.unit_px) / np.float32(255)
+            self.image = to_gray(self.image * (1 - rng.uniform(0.2, 0.7) * soft))
 
     def _cloth(self, shade: float, top: Doubles) -> Gray:
         rng, size, (across, down, back) = self._rng, len(self.image), self._axes
@@ -105,10 +127,8 @@ class _Outfit:
             self.image * np.float32(through) + tint + rng.exponential(25) * glare.clip(0)
         )
         self.image = laid_over(rng, self.image, look, where)
-        shade, width = (
-            rng.choice((20, 20, 70, 190)) * rng.uniform(0.3, 1.3),
-            rng.uniform(0.01, 0.06),
-        )
+        shade = rng.choice((20, 20, 70, 190)) * rng.uniform(0.3, 1.3)
+        width = rng.uniform(0.01, 0.06)
         rims = np.array(lenses) - 0.4 * half[1] * down
         self._line(self.image, rims + np.outer((1, -1), across) * half[0], shade, width)
         for lens, rim, side, ear in zip(lenses, rims, (-1, 1), points[JAW[[0, -1]]], strict=True):
@@ -133,6 +153,10 @@ def _ring(squareness: float) -> Doubles:
 
 def _fill(image: Gray, outline: Doubles, shade: float) -> None:
     cv2.fillConvexPoly(image, _fine(outline), shade, cv2.LINE_AA, _FINE)
+
+
+def _fill_hull(image: Gray, corners: Doubles | list[Doubles], shade: float = 255) -> None:
+    _fill(image, np.array(cv2.convexHull(np.array(corners, np.float32))[:, 0], float), shade)
 
 
 def _fine(points: Doubles | list[Doubles]) -> Indices:
