@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import numba
 from numba.experimental import structref
+from numba.extending import intrinsic
 
 from facewire.kernels import kernel
 
@@ -20,15 +21,19 @@ class _HeldType(numba.types.StructRef):  # type: ignore[misc]
 
 
 class Held(structref.StructRefProxy, Generic[Part]):  # type: ignore[misc]
-    """Made by `hold`. Python and kernels both read `value`, and share its arrays."""
+    """Python and kernels both read `value`, and share its arrays.
+
+    A kernel may also put another value there, which Python sees only through `fetch`.
+    """
 
     value: Part
+    _numba_type_ = structref.StructRefProxy._type  # the slot itself: a property costs every call
 
     def __reduce__(self) -> tuple[Any, ...]:
         return hold, (self.value,)
 
 
-structref.define_proxy(Held, _HeldType, ["value"])
+structref.define_boxing(_HeldType, Held)
 
 
 def hold(part: Part) -> Held[Part]:
@@ -38,5 +43,20 @@ def hold(part: Part) -> Held[Part]:
 
 
 @kernel
+def fetch(held: Held[Part]) -> Part:
+    return held.value
+
+
+def _typed_to_hold(typing: Any, part: Any) -> Any:
+    kind = numba.types.TypeRef(_HeldType([("value", part)]))
+    return kind(part), lambda context, *_: context.get_dummy_value()
+
+
+_type_to_hold = intrinsic(_typed_to_hold)
+
+
+@kernel
 def _hold(part: Part) -> Held[Part]:
-    return Held(part)
+    held: Held[Part] = structref.new(_type_to_hold(part))
+    held.value = part
+    return held

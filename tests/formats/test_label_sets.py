@@ -263,10 +263,8 @@ def test_points_belong_to_the_upright_picture(read):
 
 @pytest.mark.parametrize("kind", ["jpeg", "png", "webp"])
 def test_dlib_gets_upright_pixels_and_other_pictures_stay_as_they_are(tmp_path, kind):
-    upright, exif = (
-        np.add.outer(np.arange(40), 3 * np.arange(60)).astype(np.uint8),
-        PIL.Image.Exif(),
-    )
+    upright = np.add.outer(np.arange(40), 3 * np.arange(60)).astype(np.uint8)
+    exif = PIL.Image.Exif()
     files = [tmp_path / f"{name}.{kind}" for name in ("plain", "turned")]
     for file, image, orientation in zip(files, (upright, np.rot90(upright)), (1, 6), strict=True):
         exif[PIL.Image.ExifTags.Base.Orientation] = orientation

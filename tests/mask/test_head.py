@@ -5,9 +5,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from facewire.formats.model import load_model
+from facewire.held import hold
 from facewire.mask.camera import Camera
 from facewire.mask.channels import CHANNELS
-from facewire.mask.head import Cues, Head
+from facewire.mask.head import Cues, Head, fit_head, turn_deg
 
 CAMERA = Camera(600.0, 319.5 + 239.5j)
 
@@ -15,7 +16,7 @@ CAMERA = Camera(600.0, 319.5 + 239.5j)
 class Sitter:
     def __init__(self, traits=0.0):
         self.core = load_model("generic").core
-        self.mask, self.head = self.core.mask, Head(self.core.mask)
+        self.mask, self.head = self.core.mask, Head.of(self.core.mask)
         self.traits = np.zeros(len(self.mask.traits_mm)) + traits
         self.elapsed_s = 0.0
 
@@ -34,11 +35,9 @@ class Sitter:
         seen_px[list(hidden)] += 25
         visibility[list(hidden)] = 0
         rough = self.core.locator.estimator.read(self.points_px)
-        if not self.elapsed_s:
-            self.head.put(CAMERA, rough)
+        cues = Cues(CAMERA, seen_px, rough, visibility, read * weights)
         for _ in range(frames):
-            cues = Cues(*CAMERA, seen_px, *rough.placement, visibility, read * weights)
-            self.head.fit(cues, self.elapsed_s)
+            assert fit_head(hold(self.head), cues, self.elapsed_s)
             self.elapsed_s = 1 / 30
 
 
@@ -47,16 +46,14 @@ def test_pose_and_position_follow_the_contract(seed):
     rng, sitter = np.random.default_rng(seed), Sitter()
     angles_deg = rng.uniform(-1, 1, 3) * (80, 30, 30)
     sitter.show(angles_deg, rng.uniform((-200, -120, 450), (200, 120, 900)))
-    assert sitter.head.angles_deg == pytest.approx(angles_deg, abs=0.5)
-    assert sitter.head.state.position_mm == pytest.approx(
-        sitter.placed_mm[[36, 45]].mean(axis=0), abs=5
-    )
+    assert turn_deg(sitter.head.real.pose) == pytest.approx(angles_deg, abs=0.5)
+    assert sitter.head.position_mm == pytest.approx(sitter.placed_mm[[36, 45]].mean(axis=0), abs=5)
 
 
 def test_a_head_that_looks_at_the_camera_faces_it_from_anywhere():
     sitter = Sitter()
     sitter.show((-20, 0, 0), (900 * np.tan(np.radians(20)), 0, 900))
-    assert sitter.head.facing_deg == pytest.approx((0, 0), abs=2)
+    assert turn_deg(sitter.head.aimed.pose)[:2] == pytest.approx((0, 0), abs=2)
 
 
 @pytest.mark.parametrize("read", [1, 0.7])
@@ -64,13 +61,13 @@ def test_talking_does_not_move_the_pose_even_if_it_is_read_too_weak(read):
     sitter = Sitter()
     sitter.show((20, 5, 0), frames=30)
     sitter.show((20, 5, 0), jawOpen=0.6, eyeBlinkLeft=1, read=read)
-    assert sitter.head.angles_deg == pytest.approx((20, 5, 0), abs=0.3 if read == 1 else 1)
+    assert turn_deg(sitter.head.real.pose) == pytest.approx((20, 5, 0), abs=0.3 if read == 1 else 1)
 
 
 def test_hidden_points_exert_no_force_and_are_placed():
     sitter = Sitter()
     sitter.show((10, 0, 0), hidden=range(48, 68))
-    assert sitter.head.state.vertices_px[:68] == pytest.approx(sitter.points_px, abs=0.5)
+    assert sitter.head.vertices_px[:68] == pytest.approx(sitter.points_px, abs=0.5)
 
 
 def test_the_persons_shape_settles_as_they_turn():
@@ -78,5 +75,5 @@ def test_the_persons_shape_settles_as_they_turn():
     for yaw_deg in np.r_[0:60:2, 60:-60:-2, -60:1:2]:
         sitter.show((yaw_deg, 0, 0), frames=1)
     sitter.show()
-    assert sitter.head.angles_deg == pytest.approx((0, 0, 0), abs=1)
-    assert np.abs(sitter.head.state.vertices_px[17:68] - sitter.points_px[17:]).mean() < 0.3
+    assert turn_deg(sitter.head.real.pose) == pytest.approx((0, 0, 0), abs=1)
+    assert np.abs(sitter.head.vertices_px[17:68] - sitter.points_px[17:]).mean() < 0.3

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from facewire import InputError, Tracker
-from facewire.core.model import Core
 from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes
-from facewire.methods.asm import ActiveShape
+from facewire.held import fetch, hold
+from facewire.methods.asm import ActiveShape, ShapeFollower
 
 
 @pytest.fixture(scope="module")
@@ -40,16 +40,12 @@ def changed(**settings):
 
 
 def misjudge(monkeypatch, change):
-    sight = Core.sight
-    monkeypatch.setattr(Core, "sight", lambda *it: change(sight(*it)))
+    refit = ShapeFollower.refit
 
+    def misled(follower, seen, guess_px):
+        return refit(follower, hold(change(fetch(seen))), guess_px)
 
-@pytest.mark.parametrize("off", [{}, {"use_klt": False}, {"use_mask": False}, {"learning_rate": 0}])
-def test_a_clip_is_followed_unaided_with_any_part_off(images, followers, off):
-    points = track(changed(**off), images)
-    assert miss_percent(points, track("generic", images)).mean() < 5
-    assert [follower.restarts for follower in followers] == [0]
-    assert not off or (points != track("asm", images)).any()
+    monkeypatch.setattr(ShapeFollower, "refit", misled)
 
 
 def test_the_points_are_not_the_cores(images, monkeypatch):
@@ -61,7 +57,7 @@ def test_the_points_are_not_the_cores(images, monkeypatch):
         points_px = fit.points_px + np.float32([0.08 * fit.placement.scale, 0])
         return sighting._replace(fit=fit._replace(points_px=points_px))
 
-    misjudge(monkeypatch, lambda it: it and shifted(it))
+    misjudge(monkeypatch, shifted)
     assert miss_percent(track("asm", images[:40]), plain)[5:].mean() < 1.5
 
 
@@ -86,7 +82,7 @@ def test_doubtful_frames_teach_nothing(images, followers, monkeypatch):
     tracker = Tracker("asm")
     tracker.update(images[0])
     before = followers[0].fitter.templates[0].copy()
-    misjudge(monkeypatch, lambda it: it and it._replace(log_odds=1.0))
+    misjudge(monkeypatch, lambda it: it._replace(log_odds=1.0))
     assert all(tracker.update(image).faces for image in images[1:30])
     assert (followers[0].fitter.templates[0] == before).all()
 

@@ -18,10 +18,8 @@ def test_flow_finds_a_shift_despite_a_change_of_brightness(seed):
 
 
 def test_without_texture_or_outside_the_patch_the_guess_stands():
-    flat, points = (
-        np.zeros((32, 32), np.float32),
-        np.float32([[15, 15], [-4, 9], [31, 31], [np.nan, 9]]),
-    )
+    flat = np.zeros((32, 32), np.float32)
+    points = np.float32([[15, 15], [-4, 9], [31, 31], [np.nan, 9]])
     flowed = points + np.float32(0.7)
     assert follow(flat, flat, points, flowed, 0.5, 2) == pytest.approx(0.25)
     assert flowed == pytest.approx(points + 0.7, nan_ok=True)

@@ -86,10 +86,8 @@ def has_ended(process):
 def test_only_what_changed_is_redone_and_bad_videos_stop_no_other(
     studied, videos, run_facewire, portrait, tmp_path
 ):
-    videos, out = (
-        shutil.copytree(videos, tmp_path / "in"),
-        shutil.copytree(studied, tmp_path / "out"),
-    )
+    videos = shutil.copytree(videos, tmp_path / "in")
+    out = shutil.copytree(studied, tmp_path / "out")
     assert "0 tracked, 3 done before" in run_facewire("study", videos, "--out", out).stderr
     shutil.copy(videos / ODD, videos / "empty.mp4")
     shutil.copy(videos / ODD, videos / "taken.mp4")

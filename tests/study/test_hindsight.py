@@ -20,11 +20,16 @@ def hindsight(results, signatures):
     return census.hindsight(signatures, 0.5, len(results), fps=30)
 
 
+def corrected(found, result):
+    found.correct(result)
+    return result
+
+
 def test_one_persons_ids_are_joined_but_twins_stay_apart_and_flickers_go():
     results = [result(1)] * 3 + [result(2)] * 30 + [result(3)] * 30 + [result(4, 5)] * 30
     found = hindsight(results, {1: 0 * ANN, 2: ANN, 3: BOB, 4: ANN, 5: 0.9 * ANN})
     assert found.person_of == {2: 1, 4: 1, 3: 2, 5: 3}
-    assert found.corrected(result(1)).faces == []
+    assert corrected(found, result(1)).faces == []
 
 
 def test_a_video_of_one_frame_keeps_its_face():
@@ -34,10 +39,10 @@ def test_a_video_of_one_frame_keeps_its_face():
 def test_rest_is_taken_away_but_a_held_expression_and_a_held_look_stay():
     usual = result(1, browDownLeft=0.15, mouthSmileLeft=0.9, eyeLookDownLeft=0.15)
     found = hindsight([usual] * 100, {1: ANN})
-    levels = found.corrected(usual).faces[0].expression
+    levels = corrected(found, usual).faces[0].expression
     assert (levels["browDownLeft"], levels["eyeLookDownLeft"]) == (0, 0.15)
     assert levels["mouthSmileLeft"] == pytest.approx(0.875)
-    assert set(found.corrected(result(1)).faces[0].expression.values()) == {0}
+    assert set(corrected(found, result(1)).faces[0].expression.values()) == {0}
 
 
 def test_a_second_face_on_the_same_eyes_goes_but_someone_who_passes_behind_stays():

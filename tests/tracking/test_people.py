@@ -91,7 +91,7 @@ def test_a_clearly_larger_face_takes_the_place_unless_the_user_chose_the_other(p
 def test_only_so_many_people_are_remembered(her):
     tracker = Tracker()
     tracker.update(her)
-    people, fit = tracker.people, tracker._tracks[0].sighting.fit
+    people = tracker.people
     for _ in range(3 * MOST_ABSENT):
-        people.leave(people.admit(None, fit), has_claim=False)
+        people.leave(people.admit(None), has_claim=False)
     assert len(people.absent) == MOST_ABSENT

@@ -107,6 +107,27 @@ def test_a_reading_does_not_depend_on_where_the_stream_began(clip):
     assert np.abs(levels(0) - levels(60)).max(axis=1).mean() < 0.06
 
 
+def test_a_held_smile_does_not_fade(frame):
+    tracker = Tracker()
+    first, last = (last_faces(tracker, frame, count)[0].expression for count in (9, 900))
+    assert last["mouthSmileLeft"] == pytest.approx(first["mouthSmileLeft"], abs=0.02)
+
+
+def test_a_learned_rest_only_lowers_a_channel_and_by_little(shared):
+    image, tracker = next(read_frames(shared / "data/faults/cut.mp4")).image, Tracker()
+    first, last = (last_faces(tracker, image, count)[0].expression for count in (4, 900))
+    falls = [first[name] - last[name] for name in CHANNELS if not name.startswith("eyeLook")]
+    assert min(falls) > -0.02 and 0.03 < max(falls) < 0.15
+
+
+def test_the_gaze_is_told_from_the_line_to_the_eyes(face):
+    x, y, z = face.pose.position_mm
+    yaw, pitch = np.radians([face.gaze.yaw, face.gaze.pitch])
+    gaze = np.sin(yaw) * np.cos(pitch), -np.sin(pitch), -np.cos(yaw) * np.cos(pitch)
+    off_deg = np.degrees(np.arccos(-np.dot(gaze, (x, y, z)) / np.linalg.norm((x, y, z))))
+    assert off_deg == pytest.approx(face.gaze.from_camera_deg, abs=0.1)
+
+
 def test_fields_choose_what_a_face_carries(frame):
     result = Tracker().update(frame)
 

@@ -67,10 +67,8 @@ def test_faces_come_largest_first_and_keep_their_ids(portrait):
 
 def test_a_doubtful_face_stays_until_a_sure_one_needs_its_place(portrait):
     for blur_px in np.arange(2, 7, 0.25):
-        soft, tracker = (
-            cv2.GaussianBlur(stage(portrait, (160, 240, 95)), (0, 0), blur_px),
-            Tracker(),
-        )
+        soft = cv2.GaussianBlur(stage(portrait, (160, 240, 95)), (0, 0), blur_px)
+        tracker = Tracker()
         if tracker.update(soft).faces[0].confidence < 0.995:
             break
     assert all(tracker.update(soft).faces for _ in range(100))

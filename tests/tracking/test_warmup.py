@@ -9,12 +9,12 @@ from facewire.formats.model import BUNDLED
 SCRIPT = """
 import gc, sys
 from pathlib import Path
-from numba.core.registry import CPUDispatcher
+from facewire.compiling import Kernel
 from facewire.formats.media.video import read_frames
 from facewire.tracker import Tracker, compile_kernels, kernels_cached
 
 def loaded():
-    kernels = (it for it in gc.get_objects() if type(it) is CPUDispatcher)
+    kernels = (it for it in gc.get_objects() if type(it) is Kernel)
     return {(it.__name__, kinds) for it in kernels for kinds in it.signatures}
 
 model, clip = sys.argv[1:]
@@ -22,9 +22,10 @@ compile_kernels(model)
 before, tracker = loaded(), Tracker(model, max_faces=2)
 for frame in read_frames(Path(clip)):
     faces = tracker.update(frame.image * (frame.index != 50)).faces
+    units = [face.action_units for face in faces]
     if frame.index == 80:
         tracker.reset(faces[0].points)
-print(kernels_cached(), sorted(name for name, _ in loaded() - before))
+print(kernels_cached() and bool(before), sorted(name for name, _ in loaded() - before))
 """
 
 

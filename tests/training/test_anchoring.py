@@ -4,6 +4,7 @@ from scipy.spatial.transform import Rotation
 from facewire.core.judge import Sighting
 from facewire.core.locator import Fit
 from facewire.formats.model import load_model
+from facewire.methods.anchors import strangeness
 from facewire.training.personal.anchoring import fit_anchors
 from facewire.training.personal.examples import Example
 
@@ -28,6 +29,6 @@ def test_a_spot_labelled_near_the_front_holds_in_full_profile():
     for yaw_deg in -85, 85:
         misses_mm = anchors.place(seen(face_mm, yaw_deg)) - seen(spots_mm, yaw_deg)
         assert np.abs(misses_mm).max() < 2
-    assert anchors.strangeness(3 * seen(face_mm, 30, 10) + 7) < 0.01
-    assert anchors.strangeness(seen(face_mm, 85)) > 0.2
+    assert strangeness(3 * seen(face_mm, 30, 10) + 7, anchors.unit_shapes) < 0.01
+    assert strangeness(seen(face_mm, 85), anchors.unit_shapes) > 0.2
     assert np.allclose(anchors.share(np.ones(68, np.float32)), 1)

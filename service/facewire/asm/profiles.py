@@ -11,7 +11,8 @@ import numpy as np
 
 from facewire.asm.pyramid import CELLS_PX
 from facewire.checks import require, require_shape
-from facewire.kernels import LANES, kernel, load, rectify, spread, store, total
+from facewire.kernels import kernel
+from facewire.lanes import LANES, load, rectify, spread, store, total
 from facewire.types import Floats, Points
 
 COMPONENTS = LANES

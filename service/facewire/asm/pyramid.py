@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from facewire.kernels import LANES, kernel, load, rectify, root, spread, store, total
+from facewire.kernels import kernel
+from facewire.lanes import LANES, load, rectify, root, spread, store, total
 from facewire.types import Floats
 
 CELLS_PX = (2, 3, 5, 8)  # finest first, in a patch's pixels

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from facewire.kernels import LANES, kernel, load, rectify, root, spread, store, total
+from facewire.kernels import kernel
+from facewire.lanes import LANES, load, rectify, root, spread, store, total
 from facewire.types import Features, Floats, Gray
 
 FEATURE_ONE = 2048.0  # the integer that stands for 1
@@ -17,14 +18,21 @@ _CUTOFF = 0.5  # cosine of the angle past which an edge adds nothing to a direct
 
 @kernel
 def row_gradients(image: Gray, y: int, gradients: Floats) -> None:
-    """Fill the three rows of `gradients`: along x, along y, and the cutoff for their length."""
-    above, row, below = image[max(y - 1, 0)], image[y], image[min(y + 1, len(image) - 1)]
-    for x in range(len(row) - 2):
-        along_x = np.float32(row[x + 2]) - np.float32(row[x])
-        along_y = np.float32(below[x + 1]) - np.float32(above[x + 1])
-        gradients[0, x + 1] = along_x
-        gradients[1, x + 1] = along_y
-        gradients[2, x + 1] = np.float32(_CUTOFF) * np.sqrt(along_x**2 + along_y**2)
+    """Fill the three rows of `gradients`: along x, along y, and the cutoff for their length.
+
+    The image must be at least ten pixels wide.
+    """
+    height, width = image.shape
+    above, below = max(y - 1, 0) * width, min(y + 1, height - 1) * width
+    for block in range(1, width - 1, LANES):
+        x = min(block, width - 1 - LANES)
+        along_x = load(image, y * width + x + 1) - load(image, y * width + x - 1)
+        along_y = load(image, below + x) - load(image, above + x)
+        store(gradients, x, along_x)
+        store(gradients, width + x, along_y)
+        store(
+            gradients, 2 * width + x, spread(_CUTOFF) * root(along_x * along_x + along_y * along_y)
+        )
 
 
 @kernel
@@ -77,15 +85,13 @@ def pool(image: Gray) -> Features:
             brightness = image[row * CELL_PX + 1, column * CELL_PX + 1]
             floor = _FLOOR_LEVELS + _FLOOR_SHARE * brightness
             mass[column, row] = total(load(cells, (column * rows + row) * LANES)) + floor
+    features = np.empty((columns, rows, LANES), np.int16)
     for column in range(columns):
         left, right = max(column - 1, 0), min(column + 1, columns - 1)
         for row in range(rows):
             around = np.float32(0)
             for y in (max(row - 1, 0), row, min(row + 1, rows - 1)):
                 around += mass[left, y] + mass[column, y] + mass[right, y]
-            at = (column * rows + row) * LANES
-            store(cells, at, root(load(cells, at) * spread(np.float32(FEATURE_ONE**2) / around)))
-    features = np.empty(len(cells), np.int16)
-    for i in range(len(cells)):
-        features[i] = np.int16(cells[i])
-    return features.reshape((columns, rows, LANES))
+            at, gain = (column * rows + row) * LANES, np.float32(FEATURE_ONE**2) / around
+            store(features, at, root(load(cells, at) * spread(gain)))
+    return features

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from facewire.checks import require_shape
-from facewire.kernels import RUN, clamp, kernel, products, spread, total
+from facewire.kernels import clamp, kernel
+from facewire.lanes import LANES, RUN, load, products, spread, store, total
 from facewire.types import Bytes, Features, Floats
 
 BLEND_DEG = 6.0  # how wide the seam between two experts is
@@ -62,20 +63,34 @@ def _within(angle_deg: float, low_deg: float, high_deg: float) -> float:
 @kernel
 def dots(weights: Bytes, features: Features) -> Floats:
     """Each row times the features, which must come in whole runs."""
-    sums, count = np.empty(len(weights), np.float32), len(features)
-    for row in range(len(weights)):
-        dot = spread(0)
+    sums, count, last = np.empty(len(weights), np.float32), len(features), len(weights) - 1
+    for first in range(0, len(weights), 4):  # four at once, which memory serves faster
+        rows = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        a = b = c = d = spread(0)
         for at in range(0, count, RUN):
-            dot = dot + products(weights, row * count + at, features, at)
-        sums[row] = total(dot)
+            a = a + products(weights, rows[0] * count + at, features, at)
+            b = b + products(weights, rows[1] * count + at, features, at)
+            c = c + products(weights, rows[2] * count + at, features, at)
+            d = d + products(weights, rows[3] * count + at, features, at)
+        sums[rows[0]], sums[rows[1]] = total(a), total(b)
+        sums[rows[2]], sums[rows[3]] = total(c), total(d)
     return sums
 
 
 @kernel
 def add_rows(sums: Floats, strengths: Floats, rows: Floats) -> None:
-    """A row whose strength is 0 is not even read."""
-    for row in range(len(strengths)):
-        strength = strengths[row]
-        if strength != 0:
-            for i in range(len(sums)):
-                sums[i] += strength * rows[row, i]
+    count, width = len(strengths), len(sums)
+    whole_rows, whole_width = count - count % 4, width - width % LANES
+    for row in range(0, whole_rows, 4):
+        a, b = spread(strengths[row]), spread(strengths[row + 1])
+        c, d = spread(strengths[row + 2]), spread(strengths[row + 3])
+        for i in range(0, whole_width, LANES):
+            at = row * width + i
+            some = a * load(rows, at) + b * load(rows, at + width)
+            more = c * load(rows, at + 2 * width) + d * load(rows, at + 3 * width)
+            store(sums, i, load(sums, i) + some + more)
+    for i in range(width):
+        rest = sums[i]
+        for row in range(whole_rows if i < whole_width else 0, count):
+            rest += strengths[row] * rows[np.uintp(row), i]
+        sums[i] = rest

@@ -7,7 +7,8 @@ import numpy as np
 from facewire.boosted.channels import CELL_PX, pool
 from facewire.boosted.network import Network, evaluate
 from facewire.checks import require_shape
-from facewire.kernels import LANES, RUN, frozen, kernel, products, spread, total
+from facewire.kernels import frozen, kernel
+from facewire.lanes import LANES, RUN, products, spread, total
 from facewire.types import Bytes, Features, Floats, Gray, Indices, Shapes
 
 WINDOW_CELLS = RUN // LANES  # so that a column of a window is one run

@@ -6,7 +6,8 @@ import numpy as np
 
 from facewire.boosted.channels import FEATURE_ONE
 from facewire.checks import require, require_below, require_shape
-from facewire.kernels import LANES, RUN, kernel, load, rectify, root, spread, store, total
+from facewire.kernels import kernel
+from facewire.lanes import LANES, RUN, load, rectify, root, spread, store, total
 from facewire.shapes.scheme import MAX_POINTS
 from facewire.types import Features, Floats, Indices, Points
 
@@ -73,7 +74,7 @@ def sample_cells(support: CellSupport, sums: Floats, shape: Points, clear: Float
     stride, side = (width + 1) * LANES, GRID + 1
     features = np.zeros(padded(len(ends) * PLACE_FEATURES + 3 * len(shape)), np.int16)
     corners = np.empty(side * side * LANES, np.float32)
-    cells = np.empty(len(ends) * PLACE_FEATURES, np.float32)
+    cells = np.empty(PLACE_FEATURES, np.float32)
     # The floor follows the patch's contrast, so dim faces read as bright ones do.
     floor = (_FLOOR_SHARE * contrast_of(sums) + _FLOOR_LEVELS) * (GRID * cell_px) ** 2
     for n in range(len(ends)):
@@ -91,22 +92,20 @@ def sample_cells(support: CellSupport, sums: Floats, shape: Points, clear: Float
                 store(
                     corners, (row * side + column) * LANES, upper + (lower - upper) * spread(down)
                 )
-        mass, first = spread(0), n * PLACE_FEATURES
+        mass = spread(0)
         for row in range(GRID):
             for column in range(GRID):
                 at = (row * side + column) * LANES
                 upper = load(corners, at + LANES) - load(corners, at)
                 lower = load(corners, at + (side + 1) * LANES) - load(corners, at + side * LANES)
                 cell = rectify(lower - upper)
-                store(cells, first + (row * GRID + column) * LANES, cell)
+                store(cells, (row * GRID + column) * LANES, cell)
                 mass = mass + cell
         gain = spread((FEATURE_ONE * clear[point]) ** 2 / (total(mass) + floor))
-        for at in range(first, first + PLACE_FEATURES, LANES):
-            store(cells, at, root(load(cells, at) * gain))
-    for i in range(len(cells)):
-        features[i] = np.int16(cells[i])
+        for at in range(0, PLACE_FEATURES, LANES):
+            store(features, n * PLACE_FEATURES + at, root(load(cells, at) * gain))
     for point in range(len(shape)):
-        at = len(cells) + 3 * point
+        at = len(ends) * PLACE_FEATURES + 3 * point
         features[at] = np.int16((shape[point, 0] - width / 2) * SHAPE_GAIN)
         features[at + 1] = np.int16((shape[point, 1] - height / 2) * SHAPE_GAIN)
         features[at + 2] = np.int16(clear[point] * FEATURE_ONE)

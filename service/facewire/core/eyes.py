@@ -3,10 +3,14 @@
 import numpy as np
 
 from facewire.boosted.channels import CELL_PX, FEATURE_ONE, pool
-from facewire.kernels import LANES, RUN, kernel
+from facewire.core.frame import Frame
+from facewire.core.locator import Fit
+from facewire.kernels import kernel
+from facewire.lanes import LANES, RUN
 from facewire.shapes.patch import UNIT_PX, fill_patch, flipped
+from facewire.shapes.procrustes import Similarity, chain, place_of, untransform
 from facewire.shapes.scheme import IBUG68
-from facewire.types import Features, Gray, Pixels, Points
+from facewire.types import Features, Gray, Points
 
 EYE_UNIT_PX = 2 * UNIT_PX
 _WIDTH_PX, _HEIGHT_PX = 39, 27
@@ -33,29 +37,26 @@ IRIS_UNITS = 0.1
 def eye_middle(points_px: Points, eye: int) -> complex:
     """Between the corners, which a blink does not move."""
     outer, inner = EYE_POINTS[eye, 0], EYE_POINTS[eye, _INNER_CORNER]
-    x, y = points_px[outer, 0] + points_px[inner, 0], points_px[outer, 1] + points_px[inner, 1]
-    return complex(x / 2, y / 2)
+    return (place_of(points_px, outer) + place_of(points_px, inner)) * 0.5
 
 
 @kernel
-def eye_features(
-    pixels: Pixels, points_px: Points, eye: int, factor: complex, yaw_deg: float
-) -> Features:
-    """`points_px` and the face's `factor` are in the pixels of this image."""
-    middle, side = eye_middle(points_px, eye), -1 if eye else 1
+def eye_features(frame: Frame, fit: Fit, eye: int) -> Features:
+    middle, side, factor = eye_middle(fit.points_px, eye), -1 if eye else 1, fit.placement.factor
     patch, step = np.empty((_HEIGHT_PX, _WIDTH_PX), np.uint8), factor * (1 / EYE_UNIT_PX)
-    fill_patch(patch, pixels, step, middle - step * _MIDDLE)
+    to_image = chain(Similarity(step, middle - step * _MIDDLE), frame.to_image)
+    fill_patch(patch, frame.pixels, to_image.factor, to_image.shift)
     patch = flipped(patch) if eye else patch
     features, cells = np.zeros(EYE_FEATURES, np.int16), pool(patch).ravel()
     for i in range(_CELLS):
         features[i] = cells[i]
     _add_greys(features[_CELLS:], patch)
-    at, gain = _CELLS + _GREYS, _OUTLINE_GAIN / factor
-    for point in EYE_POINTS[eye]:
-        place = (complex(points_px[point, 0], points_px[point, 1]) - middle) * gain
-        features[at], features[at + 1] = side * place.real, place.imag
+    at, outline = _CELLS + _GREYS, untransform(fit.points_px, factor * (1 / _OUTLINE_GAIN), middle)
+    for n in range(EYE_POINTS.shape[1]):
+        point = EYE_POINTS[eye, n]
+        features[at], features[at + 1] = side * outline[point, 0], outline[point, 1]
         at += 2
-    features[at] = side * yaw_deg * _ANGLE_GAIN
+    features[at] = side * fit.yaw_deg * _ANGLE_GAIN
     return features
 
 

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from functools import cached_property
+
+import numpy as np
 
 from facewire.core import scans
 from facewire.core.frame import Frame
 from facewire.core.judge import Sighting
 from facewire.core.locator import Fit
 from facewire.core.model import FIND_DRIFT, Core
+from facewire.core.observer import Observer
 from facewire.core.proposals import Proposal, Scan, best_of_each_place, propose
 from facewire.core.viola_jones import shows_frontal_face
 from facewire.shapes.procrustes import Similarity
@@ -19,10 +22,11 @@ _BEYOND_DOUBT = 3.0  # log-odds past `sure`, at which no other start is tried in
 # Face units, over the picture's shorter side: the least at which other rolls are tried; and a large
 # face, which has few places to be and so few chances to be a mistake.
 LEAST_ROLLED, _LARGE = 1 / 8, 1 / 7
-_LEAPS_UNITS = (0, 0.5, -0.5, 0.5j, -0.5j)
-_LAST_STARTS = 24
+_LEAPS_UNITS = (0.5, -0.5, 0.5j, -0.5j)
+_LAST_STARTS, _MOST_VOTES, _SAME_FIT_UNITS = 24, 3, 0.25
 _NUDGES = [Similarity(1 + 0.06 * 1j**n, 0.07 * 1j ** (n + 0.5)) for n in range(4)]
-_OVERLAP_UNITS = 0.7
+_OVERLAP_UNITS, _SIZES_AT_ONCE = 0.7, 3
+_FITS_A_TRY = 4
 
 
 def overlap(one: Similarity, other: Similarity) -> bool:
@@ -33,35 +37,37 @@ def overlap(one: Similarity, other: Similarity) -> bool:
 
 
 class Finder:
-    """Looks in one frame for faces other than `known`, and answers the most prominent first."""
+    """Looks in one frame for faces other than `known`, and answers the most prominent first.
 
-    def __init__(self, core: Core, frame: Frame, known: list[Similarity]) -> None:
-        self._core, self._frame, self._known = core, frame, known
+    It starts no more work once it has done `most_fits`, with scans counted as the fits that they
+    cost. A count, unlike a clock, gives the same faces on any machine.
+    """
+
+    def __init__(
+        self, core: Core, frame: Frame, known: list[Similarity], most_fits: float = math.inf
+    ) -> None:
+        self._frame, self._known = frame, known
         self._needs, self._proposer = core.thresholds, core.proposer
         self._seen: list[Sighting] = []
+        self._parts, self._room, self.fits_left = core.parts, 0, most_fits
+
+    @cached_property
+    def _observer(self) -> Observer:
+        return Observer(self._parts)
 
     def everywhere(self, room: int) -> list[Sighting]:
         """Large faces first and upright ones first, since the others cost the most."""
-        width, height, _ = self._frame.canvas
-        sizes_px, side_px = (
-            scans.sizes_px(width, height, scans.PICTURE_DETAIL_PX),
-            min(width, height),
-        )
-        for _, octave in groupby(enumerate(sizes_px), lambda it: it[0] // 3):
-            faces, own_px = self._faces(self._needs.sure), [size_px for _, size_px in octave]
-            if (
-                len(faces) >= room
-                and own_px[0] * scans.SIZE_STEP < faces[room - 1].fit.placement.scale
-            ):
-                return faces
-            self._cover(own_px, scans.UPRIGHT, 4 + 3 * room, self._needs.proposed)
-        if len(self._faces(self._needs.sure)) < room:
-            self._cover(
-                [it for it in sizes_px if it > LEAST_ROLLED * side_px],
-                scans.ROLLED,
-                6,
-                self._needs.proposed,
-            )
+        (width, height, _), needs, self._room = self._frame.canvas, self._needs, room
+        sizes_px = scans.sizes_px(width, height, scans.PICTURE_DETAIL_PX)
+        side_px = min(width, height)
+        for first in range(0, len(sizes_px), _SIZES_AT_ONCE):
+            if sizes_px[first] * scans.SIZE_STEP**0.5 < self._least_px(needs.sure):
+                return self._faces(needs.sure)
+            octave_px = sizes_px[first : first + _SIZES_AT_ONCE]
+            self._cover(octave_px, scans.UPRIGHT, 4 + 3 * room, needs.proposed)
+        if len(self._faces(needs.sure)) < room:
+            rolled_px = [it for it in sizes_px if it > LEAST_ROLLED * side_px]
+            self._cover(rolled_px, scans.ROLLED, 6, needs.proposed)
         faces = self._faces(self._needs.pictured)
         if faces or self._known:
             return faces
@@ -69,18 +75,24 @@ class Finder:
         large_px = [it for it in sizes_px if it > _LARGE * side_px]
         self._proposer = self._proposer.unscreened()
         self._cover(large_px, scans.UPRIGHT, _LAST_STARTS, -math.inf)
-        faces = self._faces(self._needs.large, seconding=False)
+        self._seen = [self._with_votes(it) for it in self._seen]
+        faces = self._faces(self._needs.pictured, seconding=False)
         return [it for it in faces if it.fit.placement.scale > _LARGE * side_px]
 
-    def near(self, last: Fit, leap: bool) -> list[Sighting]:
-        self._scan(scans.around(self._frame.to_image.after(last.placement)), self._needs.swept, 2)
+    def near(self, last: Fit, leaping: bool) -> list[Sighting]:
         # Its own shape is the better start for a face too covered or blurred to be proposed.
-        for by in _LEAPS_UNITS if leap else _LEAPS_UNITS[:1]:
-            self._try(Similarity(1 + 0j, last.placement.factor * by)(last.points_px))
+        self._try(last.points_px)
+        if self._is_free(last.placement):
+            around = scans.around(self._frame.to_image.after(last.placement))
+            self._scan(around, self._needs.swept, 2)
+        for by in _LEAPS_UNITS if leaping else ():
+            leap = Similarity(1 + 0j, last.placement.factor * by)
+            if self.fits_left > 0 and self._is_free(leap.after(last.placement)):
+                self._try(leap(last.points_px))
         return self._faces(self._needs.likely, seconding=False)[:1]
 
-    def sweep(self, due: list[Scan], room: int) -> list[Sighting]:
-        self._scan(due, self._needs.swept, room + 1 + len(due) // 3)
+    def sweep(self, due: Iterable[Scan], room: int) -> list[Sighting]:
+        self._scan(due, self._needs.swept, room + 2)
         return self._faces(self._needs.sure)
 
     def _cover(
@@ -91,46 +103,61 @@ class Finder:
         self._scan((scan for some in each for scan in some), least_log_odds, most)
 
     def _scan(self, where: Iterable[Scan], least_log_odds: float, most: int) -> None:
-        proposer, to_frame = self._proposer, self._frame.to_image.inverse()
-        proposals = [
-            Proposal(log_odds, view, to_frame.after(placement))
-            for scan in where
-            for log_odds, view, placement in propose(
-                proposer, self._frame.pixels, scan, least_log_odds
-            )
-        ]
-        for _, view, at in best_of_each_place([it for it in proposals if self._is_free(it)], most):
-            if self._is_free(Proposal(0, view, at)):  # an earlier start may have taken it since
-                self._try(at(proposer.shapes[view].copy()))
+        to_frame, proposals = self._frame.to_image.inverse(), list[Proposal]()
+        for scan in where:
+            for found in propose(self._proposer, self._frame.pixels, scan, least_log_odds):
+                proposals.append(found._replace(placement=to_frame.after(found.placement)))
+            self.fits_left -= scan.cost
+            if self.fits_left < (_FITS_A_TRY if proposals else 0):
+                break
+        free = [it for it in proposals if self._is_free(it.placement)]
+        for rank, (_, view, at) in enumerate(best_of_each_place(free, most)):
+            # An earlier start may have taken the place since, or the room.
+            wanted = at.scale * scans.SIZE_STEP > self._least_px(self._needs.sure + _BEYOND_DOUBT)
+            if wanted and (self.fits_left > 0 or not rank) and self._is_free(at):
+                self._try(at(self._proposer.shapes[view].copy()))
 
-    def _is_free(self, proposal: Proposal) -> bool:
+    def _least_px(self, least_log_odds: float) -> float:
+        """The size that a face must have to get a place, if those that were seen fill the room."""
+        faces = self._faces(least_log_odds, seconding=False)
+        return faces[self._room - 1].fit.placement.scale if 0 < self._room <= len(faces) else 0.0
+
+    def _is_free(self, placement: Similarity) -> bool:
         certain = self._needs.sure + _BEYOND_DOUBT
         taken = self._known + [it.fit.placement for it in self._seen if it.log_odds > certain]
-        return not any(overlap(proposal.placement, place) for place in taken)
+        return not any(overlap(placement, place) for place in taken)
 
     def _try(self, start_px: Points) -> None:
-        sighting = self._core.sight(self._frame, start_px, FIND_DRIFT)
-        if sighting and sighting.log_odds > self._needs.kept:  # a start may be far off: go on
-            fit = sighting.fit
-            sighting = self._core.sight(self._frame, fit.points_px, FIND_DRIFT, fit.mirrored)
-        if sighting:
-            self._seen.append(self._tested(sighting))
+        fits_before = self._observer.fits
+        seen = self._observer.sight(self._frame, start_px, FIND_DRIFT)
+        if seen and seen.log_odds > self._needs.kept:  # a start may be far off: go on
+            seen = self._observer.sight(
+                self._frame, seen.fit.points_px, FIND_DRIFT, seen.fit.mirrored
+            )
+        if seen:
+            self._seen.append(self._tested(seen))
+        self.fits_left -= self._observer.fits - fits_before
 
     def _tested(self, seen: Sighting) -> Sighting:
         """A face is found again from starts around it. A chance likeness seldom is."""
         if not self._needs.kept < seen.log_odds < self._needs.sure + _BEYOND_DOUBT:
             return seen
-        scores, at, shape = (
-            [seen.log_odds],
-            seen.fit.placement,
-            seen.fit.placement.undo(seen.fit.points_px),
-        )
+        at, scores = seen.fit.placement, [seen.log_odds]
         for nudge in _NUDGES:
-            again = self._core.sight(
-                self._frame, at.after(nudge)(shape), math.inf, not seen.fit.mirrored
+            start_px = at.after(nudge)(at.undo(seen.fit.points_px))
+            again = self._observer.glimpse(
+                self._frame, start_px, math.inf, not seen.fit.mirrored, math.inf
             )
-            scores.append(again.log_odds if again else self._needs.hopeful)
+            scores.append(max(again[0], self._needs.hopeful))
         return seen._replace(log_odds=sum(scores) / len(scores))
+
+    def _with_votes(self, seen: Sighting) -> Sighting:
+        """Many starts lead to the same fit of a face, but seldom to that of a chance likeness."""
+        at = seen.fit.placement
+        others = (it for it in self._seen if it is not seen and it.log_odds > 0)
+        apart_px = (abs(np.subtract(it.fit.placement, at)).sum() for it in others)
+        votes = sum(it < _SAME_FIT_UNITS * at.scale for it in apart_px)
+        return seen._replace(log_odds=seen.log_odds + min(int(votes), _MOST_VOTES))
 
     def _faces(self, least_log_odds: float, seconding: bool = True) -> list[Sighting]:
         faces, taken = list[Sighting](), list(self._known)

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from facewire.kernels import kernel
 from facewire.mask.camera import Camera
 from facewire.shapes.patch import PATCH_PX, as_pixels, cut_patch
 from facewire.shapes.procrustes import IDENTITY, Similarity
@@ -38,3 +39,19 @@ class Frame(NamedTuple):
 
     def cut(self, to_frame: Similarity, size_px: int = PATCH_PX) -> Gray:
         return cut_patch(self.pixels, self.to_image.after(to_frame), size_px)
+
+
+# A frame as a plain tuple, which a kernel takes several times faster than named ones.
+Packed = tuple[Pixels, complex, complex, int, int, float, complex, float]
+
+
+def packed(frame: Frame) -> Packed:
+    pixels, to_image, (width, height, camera), elapsed_s = frame
+    return pixels, *to_image, width, height, *camera, elapsed_s
+
+
+@kernel
+def unpacked(frame: Packed) -> Frame:
+    pixels, factor, shift, width, height, focal_px, centre_px, elapsed_s = frame
+    canvas = Canvas(width, height, Camera(focal_px, centre_px))
+    return Frame(pixels, Similarity(factor, shift), canvas, elapsed_s)

@@ -11,8 +11,9 @@ from facewire.boosted.network import Network, evaluate
 from facewire.core.frame import Canvas
 from facewire.core.locator import Fit, in_frame
 from facewire.held import Held, hold
-from facewire.kernels import frozen, kernel
-from facewire.types import Features, Floats, Indices, Points
+from facewire.kernels import clamp, frozen, kernel, mean_of
+from facewire.shapes.procrustes import IDENTITY, place_of
+from facewire.types import Floats, Indices
 
 _LEAST_SHOWN, _UNSEEN_COST = 0.25, 12.0  # a share of the points; log-odds, where none shows
 
@@ -22,9 +23,25 @@ class Sighting(NamedTuple):
     log_odds: float  # that this is a face, well fitted
     visibility: Floats
 
-    @property
-    def confidence(self) -> float:
-        return (1 + math.tanh(self.log_odds / 2)) / 2
+
+_NONE = np.zeros(0, np.float32)
+NO_SIGHTING = Sighting(
+    Fit(
+        points_px=_NONE.reshape(0, 2),
+        clear=_NONE,
+        placement=IDENTITY,
+        yaw_deg=0.0,
+        pitch_deg=0.0,
+        patch=np.zeros((0, 0), np.uint8),
+        to_frame=IDENTITY,
+        mirrored=False,
+        features=np.zeros(0, np.int16),
+        contrast=0.0,
+        drift=math.inf,
+    ),
+    log_odds=-math.inf,
+    visibility=_NONE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,32 +50,26 @@ class Judge:
     point_mirror: Indices
 
     @cached_property
-    def _held(self) -> Held[tuple[Network, Indices]]:
+    def held(self) -> "HeldJudge":
         return hold(frozen((self.network, self.point_mirror)))
 
-    def __call__(self, fit: Fit, canvas: Canvas) -> Sighting:
-        visibility, (width, height, _) = np.empty(len(fit.clear), np.float32), canvas
-        log_odds = _judge(
-            self._held, fit.features, fit.mirrored, fit.points_px, width, height, visibility
-        )
-        return Sighting(fit, log_odds, visibility)
+
+HeldJudge = Held[tuple[Network, Indices]]
 
 
 @kernel
-def _judge(
-    judge: Held[tuple[Network, Indices]],
-    features: Features,
-    mirrored: bool,
-    points_px: Points,
-    width: int,
-    height: int,
-    visibility: Floats,
-) -> float:
-    network, point_mirror = judge.value
-    outputs = evaluate(network, features)
+def judge(held: HeldJudge, fit: Fit, canvas: Canvas) -> Sighting:
+    network, point_mirror = held.value
+    outputs, visibility = evaluate(network, fit.features), np.empty(len(fit.clear), np.float32)
     for point in range(len(visibility)):
-        log_odds = outputs[1 + (point_mirror[point] if mirrored else point)]
-        inside = in_frame(points_px[point, 0], points_px[point, 1], width, height)
-        visibility[point] = 1 / (1 + np.exp(-log_odds)) if inside else 0
+        log_odds = outputs[1 + (point_mirror[point] if fit.mirrored else point)]
+        inside = in_frame(place_of(fit.points_px, point), canvas)
+        visibility[point] = 1 / (1 + math.exp(-log_odds)) if inside else 0
     # A cover with next to nothing around it could hide a face, or anything else.
-    return float(outputs[0] - _UNSEEN_COST * max(1 - float(visibility.mean()) / _LEAST_SHOWN, 0))
+    unseen = clamp(1 - mean_of(visibility) / _LEAST_SHOWN, 0.0, 1.0)
+    return Sighting(fit, outputs[0] - _UNSEEN_COST * unseen, visibility)
+
+
+@kernel
+def confidence_of(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2

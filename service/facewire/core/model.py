@@ -1,7 +1,7 @@
 """The core: what every model stands on. It finds a face, locates and judges it, and reads it."""
 
 from dataclasses import dataclass
-from statistics import fmean
+from functools import cached_property
 from typing import NamedTuple
 
 from facewire.boosted.proposer import Proposer
@@ -9,15 +9,14 @@ from facewire.checks import require, require_below, require_shape
 from facewire.core.frame import Frame
 from facewire.core.judge import Judge, Sighting
 from facewire.core.locator import Locator
-from facewire.core.reader import LOG_ERROR, Reader, Reading
+from facewire.core.observer import Observer, Parts
+from facewire.core.reader import Reader
+from facewire.held import Held, hold
 from facewire.mask.model import Mask
 from facewire.shapes.scheme import IBUG68
-from facewire.types import Floats, Points
+from facewire.types import Points
 
 FOLLOW_DRIFT, FIND_DRIFT = 0.1, 0.04  # in face units: a fit that moves further is made again
-_MOST_FITS = 4
-_INNER = len(IBUG68.select("jaw"))  # where the points within the face begin
-_PLAIN_CLEAR, _PLAIN_LOG_ERROR = 0.9, 1.1
 
 
 class Thresholds(NamedTuple):
@@ -27,11 +26,9 @@ class Thresholds(NamedTuple):
     proposed: float
     swept: float
     # The judge's log-odds: to be new in a stream; in a picture, which holds far fewer non-faces;
-    # there, if it is large and the only one; to come back to its place; to be kept; and to be
-    # worth another fit.
+    # to come back to its place; to be kept; and to be worth another fit.
     sure: float
     pictured: float
-    large: float
     likely: float
     kept: float
     hopeful: float
@@ -62,28 +59,12 @@ class Core:
         self.proposer.check(count)
         self.reader.check(features, count)
 
+    @cached_property
+    def parts(self) -> Held[Parts]:
+        networks, needs = (self.locator.held, self.judge.held, self.reader.held), self.thresholds
+        return hold(Parts(*networks, hopeful=needs.hopeful, likely=needs.likely))
+
     def sight(
         self, frame: Frame, near_px: Points, drift: float, mirrored: bool = False
     ) -> Sighting | None:
-        """Fit again from each answer while it is over `drift` from its start, or in doubt."""
-        for _ in range(_MOST_FITS):
-            fit = self.locator.locate(frame, near_px, mirrored)
-            if fit is None:
-                return None
-            sighting = self.judge(fit, frame.canvas)
-            if not sighting.log_odds > self.thresholds.hopeful:
-                return None
-            if fit.drift < drift and sighting.log_odds > 0:
-                break
-            near_px, mirrored = fit.points_px, fit.mirrored
-        return sighting
-
-    def signature(self, sighting: Sighting, reading: Reading) -> Floats | None:
-        """None unless the face is seen plainly enough to be told from others."""
-        plain = (
-            sighting.log_odds > self.thresholds.likely
-            and reading.levels[LOG_ERROR] < _PLAIN_LOG_ERROR
-        )
-        if plain and fmean(sighting.fit.clear[_INNER:].tolist()) > _PLAIN_CLEAR:
-            return self.reader.signature(reading)
-        return None
+        return Observer(self.parts).sight(frame, near_px, drift, mirrored)

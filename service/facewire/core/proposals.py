@@ -12,6 +12,7 @@ from facewire.shapes.procrustes import Similarity
 from facewire.types import Gray, Pixels
 
 _MOST_WINDOWS = 40  # of one scan, which bounds the cost of a picture full of face-like things
+_FITS_A_SCAN, _PIXELS_A_FIT = 0.5, 9000
 _MARGIN_PX = WINDOW_PX // 3  # so that a face may reach past the region, or the frame
 
 
@@ -36,6 +37,11 @@ class Scan(NamedTuple):
         extent = self.extent * WINDOW_UNIT_PX / self.unit_px
         sides = extent.imag * cos + extent.real * sin, extent.real * cos + extent.imag * sin
         return int(sides[0]) + 2 * _MARGIN_PX, int(sides[1]) + 2 * _MARGIN_PX
+
+    @property
+    def cost(self) -> float:
+        """In fits of a face."""
+        return _FITS_A_SCAN + math.prod(self.size) / _PIXELS_A_FIT
 
     def cut(self, pixels: Pixels) -> tuple[Gray, Similarity]:
         """That picture, and the way from it back to the image."""

@@ -1,7 +1,7 @@
 """When and where to look for missing faces, so that no one frame pays for a whole search."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from facewire.core.proposals import Scan
@@ -43,16 +43,17 @@ class Sweep:
     """Goes round some scans once in a period, a few in each frame."""
 
     def __init__(self, scans: list[Scan], period_s: float) -> None:
-        areas = [math.prod(scan.size) for scan in scans]
-        self._scans, self._period_s = scans, period_s
-        self._costs_s = [period_s * area / sum(areas) for area in areas]
+        costs = [scan.cost for scan in scans]
+        self.scans, self._period_s, self.fits_a_second = scans, period_s, sum(costs) / period_s
+        self._costs_s = [cost / self.fits_a_second for cost in costs]
         self._next, self._credit_s = 0, 0.0
 
-    def due(self, elapsed_s: float) -> list[Scan]:
-        """The part of a round that this much time has earned."""
-        self._credit_s, due = min(self._credit_s + elapsed_s, self._period_s), []
-        while self._scans and self._credit_s > 0:
-            due.append(self._scans[self._next])
-            self._credit_s -= self._costs_s[self._next]
-            self._next = (self._next + 1) % len(self._scans)
-        return due
+    def earn(self, elapsed_s: float) -> None:
+        self._credit_s = min(self._credit_s + elapsed_s, self._period_s)
+
+    def due(self) -> Iterator[Scan]:
+        """The part of a round that has been earned. What is not taken now stays due."""
+        while self.scans and self._credit_s > 0:
+            number, self._next = self._next, (self._next + 1) % len(self.scans)
+            self._credit_s -= self._costs_s[number]
+            yield self.scans[number]

@@ -9,21 +9,22 @@ import math
 import numpy as np
 
 from facewire.kernels import kernel
+from facewire.lanes import LANES, load, spread, total
+from facewire.mask.camera import Vector
 from facewire.types import Doubles, Floats, Points
 
 RIGID = 6
+_FAINT = 0.002  # a weight that moves nothing by a tenth of a millimetre
 
 
 @kernel
-def deform(rest_mm: Floats, modes_mm: Floats, weights: Floats) -> Floats:
-    shaped = rest_mm.copy()
-    flat = shaped.ravel()
+def add_modes(shaped_mm: Floats, modes_mm: Floats, weights: Floats) -> None:
     for mode in range(len(modes_mm)):
-        weight, moves = np.float32(weights[mode]), modes_mm[mode].ravel()
-        if weight != 0:
-            for i in range(len(flat)):
-                flat[i] += weight * moves[i]
-    return shaped
+        weight = weights[mode]
+        if abs(weight) > _FAINT:
+            for axis in range(3):
+                for vertex in range(shaped_mm.shape[1]):
+                    shaped_mm[axis, vertex] += weight * modes_mm[mode, axis, vertex]
 
 
 @kernel
@@ -51,14 +52,15 @@ def project(placed_mm: Floats, focal_px: float, centre_px: complex) -> Points:
 
 @kernel
 def normal_equations(
-    placed_mm: Floats, modes_mm: Floats, pose: Doubles, rays: Points, trust: Floats
+    placed_mm: Floats, modes_mm: tuple[Floats, Floats], pose: Doubles, rays: Points, trust: Floats
 ) -> Doubles:
     """The upper half of LᵀWL, with the generalised forces LᵀWf as one more column.
 
     `trust` is each point's inverse standard deviation; a point that misses by far pulls less.
     """
-    count, size = len(rays), RIGID + len(modes_mm)
-    rows = np.empty((size + 1, 2 * count), np.float32)
+    count, size = len(rays), RIGID + len(modes_mm[0]) + len(modes_mm[1])
+    width = (2 * count + LANES - 1) // LANES * LANES
+    rows = np.zeros((size + 1, width), np.float32)
     pull = np.empty((3, 2 * count), np.float32)  # the projection Jacobian, in head axes
     for p in range(count):
         inverse_depth = 1 / max(placed_mm[2, p], 1.0)
@@ -78,19 +80,22 @@ def normal_equations(
         for axis in range(3):
             pull[axis, p] = gain * (pose[0, axis] - x * pose[2, axis])
             pull[axis, q] = gain * (pose[1, axis] - y * pose[2, axis])
-    for mode in range(len(modes_mm)):
-        for half in range(2):
-            row, along = rows[RIGID + mode, half * count :], pull[:, half * count :]
-            for p in range(count):
-                row[p] = along[0, p] * modes_mm[mode, 0, p] + along[1, p] * modes_mm[mode, 1, p]
-                row[p] += along[2, p] * modes_mm[mode, 2, p]
+    row = RIGID
+    for some_mm in modes_mm:
+        for mode in range(len(some_mm)):
+            for first in 0, count:
+                for p in range(count):
+                    at = np.uintp(first + p)
+                    flat = pull[0, at] * some_mm[mode, 0, p] + pull[1, at] * some_mm[mode, 1, p]
+                    rows[row, at] = flat + pull[2, at] * some_mm[mode, 2, p]
+            row += 1
     system = np.zeros((size, size + 1))
     for i in range(size):
         for j in range(i, size + 1):
-            dot = np.float32(0)
-            for k in range(2 * count):
-                dot += rows[i, k] * rows[j, k]
-            system[i, j] = dot
+            dot = spread(0)
+            for k in range(0, width, LANES):
+                dot = dot + load(rows, i * width + k) * load(rows, j * width + k)
+            system[i, j] = total(dot)
     return system
 
 
@@ -101,9 +106,8 @@ def eliminate(system: Doubles) -> None:
     for pivot in range(size):
         for i in range(pivot + 1, size):
             factor = system[pivot, i] / system[pivot, pivot]
-            row, source = system[i, i:], system[pivot, i:]
-            for j in range(len(row)):
-                row[j] -= factor * source[j]
+            for j in range(i, size + 1):
+                system[i, np.uintp(j)] -= factor * system[pivot, np.uintp(j)]
 
 
 @kernel
@@ -120,10 +124,10 @@ def substitute(system: Doubles) -> Doubles:
 
 
 @kernel
-def advance(pose: Doubles, step: Doubles) -> None:
-    """Turn `pose` by the rotation vector `step[:3]`, and move it by `step[3:6]`."""
-    angle = math.sqrt(step[0] ** 2 + step[1] ** 2 + step[2] ** 2) + 1e-12
-    x, y, z = step[0] / angle, step[1] / angle, step[2] / angle
+def advance(pose: Doubles, turn: Vector, move_mm: Vector) -> None:
+    """`turn` is a rotation vector."""
+    angle = math.sqrt(turn[0] ** 2 + turn[1] ** 2 + turn[2] ** 2) + 1e-12
+    x, y, z = turn[0] / angle, turn[1] / angle, turn[2] / angle
     cos, sin = math.cos(angle), math.sin(angle)
     for column in range(3):
         a, b, c = pose[0, column], pose[1, column], pose[2, column]
@@ -131,35 +135,4 @@ def advance(pose: Doubles, step: Doubles) -> None:
         pose[0, column] = a * cos + (y * c - z * b) * sin + x * along
         pose[1, column] = b * cos + (z * a - x * c) * sin + y * along
         pose[2, column] = c * cos + (x * b - y * a) * sin + z * along
-        pose[column, 3] += step[3 + column]
-
-
-@kernel
-def relax(
-    rest_mm: Floats,
-    modes_mm: Floats,
-    pose: Doubles,
-    weights: Floats,
-    expected: Floats,
-    information: Doubles,
-    rays: Points,
-    trust: Floats,
-) -> Doubles:
-    """One Gauss-Newton step, in place. Returns the system, eliminated.
-
-    The prior holds the pose where it is and the weights at `expected`, with this `information`.
-    """
-    placed_mm = place(deform(rest_mm, modes_mm, weights), pose)
-    system = normal_equations(placed_mm, modes_mm, pose, rays, trust)
-    size = len(system)
-    for i in range(size):
-        for j in range(i, size):
-            system[i, j] += information[i, j]
-        for j in range(RIGID, size):
-            system[i, size] += information[i, j] * (expected[j - RIGID] - weights[j - RIGID])
-    eliminate(system)
-    step = substitute(system)
-    advance(pose, step)
-    for mode in range(len(weights)):
-        weights[mode] += step[RIGID + mode]
-    return system
+        pose[column, 3] += move_mm[column]

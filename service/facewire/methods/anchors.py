@@ -30,19 +30,13 @@ class Anchors:
         return len(self.weights)
 
     def place(self, core_points: Points) -> Points:
-        points: Points = self.weights.dot(core_points)
-        return points
+        return anchored(self.weights, core_points)
 
     def share(self, core_values: Floats) -> Floats:
-        values: Floats = self.nearness.dot(core_values)
-        return values
-
-    def strangeness(self, core_points: Points) -> float:
-        """The Procrustes distance to the nearest labelled shape, from 0 to 1."""
-        return _least_distance(core_points, self._unit_shapes)
+        return shared(self.nearness, core_values)
 
     @cached_property
-    def _unit_shapes(self) -> Shapes:
+    def unit_shapes(self) -> Shapes:
         centred = self.core_shapes_px - self.core_shapes_px.mean(axis=1, keepdims=True)
         sizes = np.linalg.norm(centred, axis=(1, 2), keepdims=True) + 1e-9
         return np.ascontiguousarray(centred / sizes, np.float32)
@@ -56,7 +50,29 @@ class Anchors:
 
 
 @kernel
-def _least_distance(shape: Points, unit_shapes: Shapes) -> float:
+def anchored(weights: Floats, core_points: Points) -> Points:
+    points = np.empty((len(weights), 2), np.float32)
+    for point in range(len(points)):
+        x = y = np.float32(0)
+        for other in range(len(core_points)):
+            x += weights[point, other] * core_points[other, 0]
+            y += weights[point, other] * core_points[other, 1]
+        points[point, 0], points[point, 1] = x, y
+    return points
+
+
+@kernel
+def shared(nearness: Floats, core_values: Floats) -> Floats:
+    values = np.zeros(len(nearness), np.float32)
+    for point in range(len(values)):
+        for other in range(len(core_values)):
+            values[point] += nearness[point, other] * core_values[other]
+    return values
+
+
+@kernel
+def strangeness(shape: Points, unit_shapes: Shapes) -> float:
+    """The Procrustes distance to the nearest labelled shape, from 0 to 1."""
     total, power, likeness = 0j, 0.0, 0.0
     for point in range(len(shape)):
         total += complex(shape[point, 0], shape[point, 1])

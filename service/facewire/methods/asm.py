@@ -15,6 +15,7 @@ from facewire.checks import require, require_shape
 from facewire.core.frame import Frame
 from facewire.core.judge import Sighting
 from facewire.core.locator import Locator
+from facewire.held import Held, fetch
 from facewire.kernels import kernel
 from facewire.methods.anchors import Anchors
 from facewire.methods.base import Follower, Method
@@ -22,7 +23,7 @@ from facewire.shapes.clusters import ShapeClusters
 from facewire.shapes.flow import follow
 from facewire.shapes.patch import UNIT_PX
 from facewire.shapes.scheme import IBUG68
-from facewire.types import Floats, Points
+from facewire.types import Floats, Gray, Points
 
 # The pyramid levels that a search visits: for a new face, after an unsure move, and otherwise.
 _FIRST_LEVELS, _ALL_LEVELS, _FINE_LEVELS = (3, 2, 1, 1, 0, 0), (3, 2, 1, 0), (1, 0)
@@ -30,9 +31,9 @@ _FIRST_LEVELS, _ALL_LEVELS, _FINE_LEVELS = (3, 2, 1, 1, 0, 0), (3, 2, 1, 0), (1,
 _GUESS_PX, _LAST_PX, _SURE_FLOW_PX = 2.0, 0.45, 1.2
 # Mean distances from the judge's points, in face units.
 _AGREED_UNITS, _LOST_UNITS = 0.06, 0.15
-_SURE = 0.9
+_SURE = 2.2  # log-odds: nine in ten
 _JUMP_UNITS = 0.1  # a face this far from where it was expected is searched at every level
-_ADAPTING_FRAMES = 8  # even, so that the shapes learned from are constrained ones
+_ADAPTING_FRAMES = 16  # even, so that the shapes learned from are constrained ones
 _JAW = IBUG68.select("jaw")
 
 
@@ -69,7 +70,7 @@ class ActiveShape(Method):
 
 
 class _Search(NamedTuple):
-    patch: Floats
+    patch: Gray
     shape: Points  # in the patch
     points_px: Points
     miss_units: float
@@ -89,7 +90,8 @@ class ShapeFollower(Follower):
         self._last: _Search | None = None
         self._age = 0
 
-    def refit(self, sighting: Sighting, guess_px: Points) -> Points:
+    def refit(self, held: Held[Sighting], guess_px: Points) -> Points:
+        self._sighting = sighting = fetch(held)
         count, rate = len(guess_px), self._method.learning_rate
         if self._last and not self._method.use_mask:
             guess_px = self._last.points_px[:count]
@@ -97,15 +99,16 @@ class ShapeFollower(Follower):
         self._last = found = self._search(sighting, pyramid, guess_px, seen)
         if rate and self._age % _ADAPTING_FRAMES == 0:
             # A doubtful frame takes a step of 0, so that warming up compiles this too.
-            sure = sighting.confidence > _SURE and found.miss_units < _AGREED_UNITS
+            sure = sighting.log_odds > _SURE and found.miss_units < _AGREED_UNITS
             # What lies beyond the face's edge changes as the head moves: it is not learned.
             self.fitter.adapt(pyramid, found.shape, seen * self._on_skin, rate if sure else 0.0)
         self._age += 1
         return found.points_px[:count]
 
     def place(
-        self, frame: Frame, sighting: Sighting, steady_px: Points, elapsed_s: float
+        self, frame: Frame, seen: Held[Sighting], steady_px: Points, elapsed_s: float
     ) -> tuple[Points, Floats]:
+        sighting = self._sighting
         if not (self._anchors and self._last):
             return steady_px, sighting.visibility
         return self._last.points_px[len(steady_px) :], self._anchors.share(sighting.visibility)
@@ -113,7 +116,7 @@ class ShapeFollower(Follower):
     def _search(
         self, sighting: Sighting, pyramid: Pyramid, guess_px: Points, seen: Floats
     ) -> _Search:
-        patch, to_frame = sighting.fit.patch.astype(np.float32), sighting.fit.to_frame
+        patch, to_frame = sighting.fit.patch, sighting.fit.to_frame
         judged = to_frame.undo(sighting.fit.points_px)
 
         def ending_at(shape: Points) -> _Search:
@@ -134,7 +137,7 @@ class ShapeFollower(Follower):
     def _track(
         self,
         last: _Search,
-        patch: Floats,
+        patch: Gray,
         pyramid: Pyramid,
         guess: Points,
         seen: Floats,

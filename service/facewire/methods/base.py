@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from facewire.core.frame import Frame
 from facewire.core.judge import Sighting
 from facewire.core.locator import Locator
+from facewire.held import Held, fetch
 from facewire.types import Floats, Points
 
 
@@ -13,22 +14,22 @@ class Follower:
 
     needs_smoothing = False  # whether what `place` answers is raw
 
-    def refit(self, sighting: Sighting, guess_px: Points) -> Points:
-        """The locator's points as this method finds them; the mask is fitted to these.
+    def refit(self, seen: Held[Sighting], guess_px: Points) -> Points | None:
+        """The locator's points, if this method finds them anew; the mask is fitted to these.
 
         `guess_px` is where the mask's motion has carried the last answer.
         """
-        return sighting.fit.points_px
+        return None
 
     def place(
-        self, frame: Frame, sighting: Sighting, steady_px: Points, elapsed_s: float
+        self, frame: Frame, seen: Held[Sighting], steady_px: Points, elapsed_s: float
     ) -> tuple[Points, Floats]:
         """The model's own points and their visibility.
 
-        `steady_px` is what `refit` answered, smoothed and with hidden points put on the mask.
-        `elapsed_s` is infinite where smoothing is off.
+        `steady_px` is the locator's points, smoothed and with hidden points put on the mask.
+        `elapsed_s` is infinite in the first frame, and where smoothing is off.
         """
-        return steady_px, sighting.visibility
+        return steady_px, fetch(seen).visibility
 
 
 @dataclass(frozen=True, eq=False)

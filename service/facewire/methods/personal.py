@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +12,13 @@ from facewire.checks import require, require_below, require_shape
 from facewire.core.frame import Frame
 from facewire.core.judge import Sighting
 from facewire.core.locator import Locator
-from facewire.kernels import kernel
-from facewire.methods.anchors import Anchors
+from facewire.held import Held, hold
+from facewire.kernels import copy_into, frozen, kernel
+from facewire.methods.anchors import Anchors, anchored, shared, strangeness
 from facewire.methods.base import Follower, Method
 from facewire.shapes.patch import UNIT_PX
-from facewire.types import Floats, Gray, Indices, Points
+from facewire.shapes.procrustes import place_of, put_place, untransform
+from facewire.types import Floats, Gray, Indices, Points, Shapes
 
 _STRANGE = 0.05  # the Procrustes distance from the labelled shapes at which doubt is half grown
 _MOST_DOUBT = 0.5
@@ -50,25 +53,53 @@ class Personal(Method):
         return _PersonalFollower(self)
 
 
+class _Memory(NamedTuple):
+    """The method's arrays, as a kernel takes them, and what one face keeps."""
+
+    levels: tuple[Level, ...]
+    weights: Floats
+    nearness: Floats
+    unit_shapes: Shapes
+    trust: Floats
+    twins: Indices
+    shown: Points  # the last corrections
+    points_px: Points
+    visibility: Floats
+
+
 class _PersonalFollower(Follower):
     def __init__(self, method: Personal) -> None:
-        self._method = method
-        self._shown = np.full((len(method.trust), 2), np.nan, np.float32)  # the last corrections
+        anchors, count = method.anchors, len(method.trust)
+        parts = method.levels, anchors.weights, anchors.nearness, anchors.unit_shapes
+        shown, points_px = np.zeros((2, count, 2), np.float32)
+        self._placed = points_px, np.zeros(count, np.float32)
+        self._memory = hold(
+            _Memory(*frozen((*parts, method.trust, method.twins)), shown, *self._placed)
+        )
 
     def place(
-        self, frame: Frame, sighting: Sighting, steady_px: Points, elapsed_s: float
+        self, frame: Frame, seen: Held[Sighting], steady_px: Points, elapsed_s: float
     ) -> tuple[Points, Floats]:
-        """The anchors move smoothly, so only the corrections need steadying, and no more flow."""
-        method, anchors, fit = self._method, self._method.anchors, sighting.fit
-        core = fit.to_frame.undo(steady_px)
-        start = anchors.place(core)
-        shape = start.copy()
-        correct(method.levels, fit.patch, shape)
-        doubt = _MOST_DOUBT * (1 - 1 / (1 + (anchors.strangeness(core) / _STRANGE) ** 2))
-        clear = anchors.share(fit.clear)
-        corrections = _corrections(start, shape, method.trust, clear, core, method.twins, doubt)
-        _steady(self._shown, corrections, math.exp(-elapsed_s / _MEMORY_S))
-        return fit.to_frame(start + self._shown), anchors.share(sighting.visibility)
+        _place(self._memory, seen, steady_px, elapsed_s)
+        return self._placed
+
+
+@kernel
+def _place(held: Held[_Memory], seen: Held[Sighting], steady_px: Points, elapsed_s: float) -> None:
+    """The anchors move smoothly, so only the corrections need steadying, and no more flow."""
+    memory, fit, (factor, shift) = held.value, seen.value.fit, seen.value.fit.to_frame
+    core = untransform(steady_px, factor, shift)
+    start = anchored(memory.weights, core)
+    shape = start.copy()
+    correct(memory.levels, fit.patch, shape)
+    doubt = _MOST_DOUBT * (1 - 1 / (1 + (strangeness(core, memory.unit_shapes) / _STRANGE) ** 2))
+    clear = shared(memory.nearness, fit.clear)
+    corrections = _corrections(start, shape, memory.trust, clear, core, memory.twins, doubt)
+    _steady(memory.shown, corrections, math.exp(-elapsed_s / _MEMORY_S))
+    for point in range(len(start)):
+        place = place_of(start, point) + place_of(memory.shown, point)
+        put_place(memory.points_px, point, factor * place + shift)
+    copy_into(memory.visibility, shared(memory.nearness, seen.value.visibility))
 
 
 @kernel
@@ -108,9 +139,9 @@ def _corrections(
 
 @kernel
 def _steady(shown: Points, corrections: Points, kept: float) -> None:
-    """Follow a large change at once, as in a blink, and a small one slowly. NaN has no past."""
+    """Follow a large change at once, as in a blink, and a small one slowly."""
     for point in range(len(shown)):
         for axis in range(2):
             lag = shown[point, axis] - corrections[point, axis]
-            lag = 0.0 if math.isnan(lag) else lag * kept / (1 + (lag / _NOISE_PX) ** 2)
+            lag = lag * kept / (1 + (lag / _NOISE_PX) ** 2)
             shown[point, axis] = corrections[point, axis] + lag

@@ -9,6 +9,7 @@ from facewire.checks import require
 from facewire.core.frame import Frame
 from facewire.core.judge import Sighting
 from facewire.core.locator import Locator
+from facewire.held import Held, fetch
 from facewire.methods.anchors import Anchors
 from facewire.methods.base import Follower, Method
 from facewire.shapes.patch import UNIT_PX
@@ -52,8 +53,9 @@ class _PredictorFollower(Follower):
         self._method, self._points_px = method, start_px
 
     def place(
-        self, frame: Frame, sighting: Sighting, steady_px: Points, elapsed_s: float
+        self, frame: Frame, seen: Held[Sighting], steady_px: Points, elapsed_s: float
     ) -> tuple[Points, Floats]:
+        sighting = fetch(seen)
         method, to_frame = self._method, window_on(sighting.fit.placement)
         anchored_px = method.anchors.place(sighting.fit.points_px)
         shape = to_frame.inverse()(anchored_px if self._points_px is None else self._points_px)

@@ -6,7 +6,7 @@ import numpy as np
 
 from facewire.checks import require, require_shape
 from facewire.kernels import kernel
-from facewire.shapes.procrustes import best_fit, transform
+from facewire.shapes.procrustes import best_fit, transform, untransform
 from facewire.types import Floats, Points
 
 LIMIT_SIGMAS = 3.0
@@ -72,10 +72,7 @@ def project(flat: Floats, mean: Floats, modes: Floats, sigmas: Floats) -> Floats
 def constrain(clusters: ShapeClusters, shape: Points, mode_count: int) -> Points:
     reference, axes, centres, spreads, means, modes, sigmas = clusters
     factor, shift = best_fit(reference, shape)
-    back = factor.conjugate() * (
-        1 / abs(factor) ** 2
-    )  # infinite, not an error, for a shape of no size
-    tangent = transform(shape, back, -shift * back)
+    tangent = untransform(shape, factor, shift)
     distances = _distances(tangent, axes, centres, spreads)
     blend, shares, least = np.zeros(tangent.size, np.float32), 0.0, distances.min()
     for k in range(len(means)):

@@ -2,20 +2,22 @@
 
 import numpy as np
 
-from facewire.kernels import LANES, kernel, load, spread, total
-from facewire.types import Floats, Points
+from facewire.kernels import kernel
+from facewire.lanes import LANES, load, spread, total
+from facewire.types import Floats, Gray, Points
 
 _HALF = LANES // 2  # the window is 8 × 8
+_SETTLED_PX = 0.2  # after a step so short, another would add next to nothing
 _LEAST_NOISE = 0.5  # grey levels, squared
 
 
 @kernel
 def follow(
-    before: Floats, after: Floats, from_px: Points, to_px: Points, guess_px: float, rounds: int
+    before: Gray, after: Gray, from_px: Points, to_px: Points, guess_px: float, rounds: int
 ) -> Floats:
     """Refine the guesses `to_px`, in place, for where the points `from_px` have gone.
 
-    The patches are float32 squares of one size. A guess, good to about `guess_px`, holds a point
+    The patches are squares of one size. A guess, good to about `guess_px`, holds a point
     where the texture cannot. Returns each point's variance in px²: that of the guess, or less.
     """
     size = len(before)
@@ -40,8 +42,10 @@ def follow(
             bx, by = bx + hold * (guess_x - x), by + hold * (guess_y - y)
             xx, yy = xx + hold, yy + hold
             inverse = 1 / (xx * yy - xy * xy)
-            x, y = x + (yy * bx - xy * by) * inverse, y + (xx * by - xy * bx) * inverse
-            variances[point] = noise * (xx + yy) * inverse / 2
+            step_x, step_y = (yy * bx - xy * by) * inverse, (xx * by - xy * bx) * inverse
+            x, y, variances[point] = x + step_x, y + step_y, noise * (xx + yy) * inverse / 2
+            if step_x**2 + step_y**2 < _SETTLED_PX**2:
+                break
         to_px[point, 0] += x - guess_x
         to_px[point, 1] += y - guess_y
     return variances
@@ -49,15 +53,13 @@ def follow(
 
 @kernel
 def _moments(
-    before: Floats, after: Floats, x0: int, y0: int, x: float, y: float
+    before: Gray, after: Gray, x0: int, y0: int, x: float, y: float
 ) -> tuple[float, float, float, float, float, float]:
     """Sums of products of a window's gradients and its difference, less a change of brightness."""
     size = len(before)
     right, down = spread(x - int(x)), spread(y - int(y))
-    old, new = (
-        (y0 - _HALF + 1) * size + x0 - _HALF + 1,
-        (int(y) - _HALF + 1) * size + int(x) - _HALF + 1,
-    )
+    old = (y0 - _HALF + 1) * size + x0 - _HALF + 1
+    new = (int(y) - _HALF + 1) * size + int(x) - _HALF + 1
     xx = xy = yy = bx = by = power = sum_x = sum_y = sum_d = spread(0)
     upper = load(after, new) + (load(after, new + 1) - load(after, new)) * right
     for _ in range(LANES):

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facewire.kernels import clamp, kernel
+from facewire.lanes import prefetch
 from facewire.shapes.procrustes import Similarity
 from facewire.types import Gray, Image, Pixels
 
@@ -14,6 +15,7 @@ UNIT_TO_PATCH = Similarity(UNIT_PX + 0j, PATCH_MIDDLE)
 PATCH_TO_UNIT = UNIT_TO_PATCH.inverse()
 _ALIASING_STEP = 1.6  # in pixels; bilinear sampling needs a shrunk image past it
 _MOST_TAPS = 4  # of a shrunk pixel along each axis, which bounds the cost of a large face
+_LINE_BYTES, _ROWS_AHEAD = 64, 4  # a frame is not in the cache, and its rows lie far apart
 _BLUE, _GREEN, _RED = 29, 150, 77  # shares of grey, in 256ths
 
 
@@ -59,38 +61,43 @@ def _shrunk(pixels: Pixels, left: int, top: int, columns: int, rows: int, shrink
     """Grey, with the last row and column repeated so that every pixel has neighbours."""
     region, taps = np.empty((rows + 1, columns + 1), np.uint8), min(shrink, _MOST_TAPS)
     sums, flat = np.empty(columns * shrink, np.uint16), pixels.ravel()
+    channels, stride = pixels.shape[2], pixels.shape[1] * pixels.shape[2]
     near, far = max(shrink // 4 - 1, 0), max(3 * shrink // 4 - 1, 0)  # pairs of taps start here
     for row in range(rows):
-        sums[:] = 0
         for tap in range(taps):
             y = top + row * shrink + (near if tap < 2 else far) + tap % 2
-            _add_row(sums, flat[(y * pixels.shape[1] + left) * pixels.shape[2] :], pixels.shape[2])
-        line = region[row]
+            first = y * stride + left * channels
+            for at in range(first, first + len(sums) * channels + _LINE_BYTES, _LINE_BYTES):
+                prefetch(flat, at + _ROWS_AHEAD * shrink * stride)
+            _add_row(sums, flat, first, channels, tap > 0)
         if shrink == 1:
             for x in range(columns):
-                line[x] = sums[x]
+                region[row, x] = sums[x]
         elif shrink == 2:
             for x in range(columns):
-                line[x] = np.uint16(sums[2 * x] + sums[2 * x + 1] + 2) >> 2
+                region[row, x] = np.uint16(sums[2 * x] + sums[2 * x + 1] + 2) >> 2
         else:
             for x in range(columns):
                 a, b = np.uint32(x * shrink + near), np.uint32(x * shrink + far)
-                line[x] = (sums[a] + sums[a + 1] + sums[b] + sums[b + 1] + 8) >> 4
-        line[columns] = line[columns - 1]
+                region[row, x] = (sums[a] + sums[a + 1] + sums[b] + sums[b + 1] + 8) >> 4
+        region[row, columns] = region[row, columns - 1]
     for x in range(columns + 1):
         region[rows, x] = region[rows - 1, x]
     return region
 
 
 @kernel
-def _add_row(sums: NDArray[np.uint16], row: Gray, channels: int) -> None:
+def _add_row(sums: NDArray[np.uint16], flat: Gray, first: int, channels: int, keep: bool) -> None:
+    kept = np.uint16(0xFFFF * keep)
     if channels == 1:
         for x in range(len(sums)):
-            sums[x] += row[x]
+            sums[x] = (sums[x] & kept) + flat[np.uintp(first + x)]
     else:
         for x in range(len(sums)):
-            grey = _BLUE * row[3 * x] + _GREEN * row[3 * x + 1] + _RED * row[3 * x + 2]
-            sums[x] += np.uint16(grey + 128) >> 8
+            at = first + 3 * x
+            blue, green, red = flat[np.uintp(at)], flat[np.uintp(at + 1)], flat[np.uintp(at + 2)]
+            grey = np.uint16(_BLUE * blue + _GREEN * green + _RED * red + 128) >> 8
+            sums[x] = (sums[x] & kept) + grey
 
 
 @kernel
@@ -103,8 +110,9 @@ def _warp(patch: Gray, region: Gray, factor: complex, shift: complex) -> None:
     for row in range(len(patch)):
         first = shift + factor * 1j * row
         for i in range(size):
-            x = _inside(np.float32(first.real) + np.float32(factor.real) * np.float32(i), width)
-            y = _inside(np.float32(first.imag) + np.float32(factor.imag) * np.float32(i), height)
+            steps = np.float32(np.int32(i))  # no vector unit converts from 64 bits
+            x = _inside(np.float32(first.real) + np.float32(factor.real) * steps, width)
+            y = _inside(np.float32(first.imag) + np.float32(factor.imag) * steps, height)
             left, top = np.int32(x), np.int32(y)
             places[i] = top * np.int32(width) + left
             rights[i], downs[i] = x - np.float32(left), y - np.float32(top)
@@ -132,9 +140,8 @@ def _pair(flat: Gray, at: np.uint32) -> np.uint16:
 
 @kernel
 def flipped(patch: Gray) -> Gray:
-    mirror, last = np.empty_like(patch), patch.shape[1] - 1
+    mirror, last = np.empty(patch.shape, np.uint8), patch.shape[1] - 1
     for y in range(len(patch)):
-        row, source = mirror[y], patch[y]
         for x in range(last + 1):
-            row[x] = source[np.uint32(last - x)]
+            mirror[y, x] = patch[y, np.uintp(last - x)]
     return mirror

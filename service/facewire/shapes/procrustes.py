@@ -28,24 +28,40 @@ class Similarity(NamedTuple):
         return transform(points, self.factor, self.shift)
 
     def undo(self, points: Points) -> Points:
-        return transform(points, 1 / self.factor, -self.shift / self.factor)
+        return self.inverse()(points)
 
 
 IDENTITY = Similarity(1 + 0j, 0j)
 
 
 @kernel
+def chain(first: Similarity, second: Similarity) -> Similarity:
+    """`second.after(first)`, for kernels, which cannot call a method."""
+    return Similarity(second.factor * first.factor, second.factor * first.shift + second.shift)
+
+
+@kernel
+def place_of(points: Points, point: int) -> complex:
+    return complex(points[point, 0], points[point, 1])
+
+
+@kernel
+def put_place(points: Points, point: int, place: complex) -> None:
+    points[point, 0], points[point, 1] = place.real, place.imag
+
+
+@kernel
 def transform(points: Points, factor: complex, shift: complex) -> Points:
-    moved = np.empty_like(points)
-    transform_into(moved, points, factor, shift)
+    moved = np.empty((len(points), 2), np.float32)
+    for point in range(len(points)):
+        put_place(moved, point, factor * place_of(points, point) + shift)
     return moved
 
 
 @kernel
-def transform_into(moved: Points, points: Points, factor: complex, shift: complex) -> None:
-    for i in range(len(points)):
-        z = factor * complex(points[i, 0], points[i, 1]) + shift
-        moved[i, 0], moved[i, 1] = z.real, z.imag
+def untransform(points: Points, factor: complex, shift: complex) -> Points:
+    back = factor.conjugate() * (1 / abs(factor) ** 2)  # for a size of 0: NaN, and not an error
+    return transform(points, back, -shift * back)
 
 
 @kernel
@@ -53,7 +69,7 @@ def best_fit(source: Points, target: Points) -> tuple[complex, complex]:
     """The factor and shift that bring `source` nearest to `target`."""
     source_sum, target_sum, cross, power = 0j, 0j, 0j, 0.0
     for i in range(len(source)):
-        z, w = complex(source[i, 0], source[i, 1]), complex(target[i, 0], target[i, 1])
+        z, w = place_of(source, i), place_of(target, i)
         source_sum += z
         target_sum += w
         cross += z.conjugate() * w

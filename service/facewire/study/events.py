@@ -10,7 +10,7 @@ from facewire.types import Doubles
 
 Events = dict[Event, list[Span]]
 
-_LONGEST_BLINK_S, _BLINK_DEPTH = 0.5, 1 / 3  # of the lids' travel; many blinks are not complete
+_LONGEST_BLINK_S, _BLINK_DEPTH = 0.5, 0.5  # of the lids' travel; many blinks are not complete
 _SMILE_HOLDS, _SMILE_REACHES, _SHORTEST_SMILE_S = 1, 2, 0.3
 _LONGEST_SYLLABLE_S, _SYLLABLE_MM, _SYLLABLES, _SPEECH_PAUSE_S = 0.4, 2, 3, 0.6
 _AWAY_HOLDS_DEG, _AWAY_REACHES_DEG, _SHORTEST_LOOK_S = 15, 20, 0.4  # a screen spans about ±15°

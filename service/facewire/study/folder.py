@@ -83,7 +83,7 @@ class _Video:
         cv2.setNumThreads(1)
         study, model = self.study, load_model(self.study.model)
         with TemporaryFile(dir=study.out) as spool:  # the system's own folder may be in memory
-            recording = Recording(self.path, model, study.setup, spool, progress, study.overlays)
+            recording = Recording(self.path, model, study.setup, spool, progress)
             if recording.fault:
                 recording.write(partial := self.file(_PARTIAL), self.sha256)
                 raise InputError(f"{recording.fault}, and are in {partial.name}")

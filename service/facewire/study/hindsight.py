@@ -2,15 +2,14 @@
 
 from array import array
 from collections import Counter, defaultdict
-from dataclasses import replace
 from itertools import combinations
-from math import nan
 
 import numpy as np
 
 from facewire.mask.channels import CHANNELS
+from facewire.tracking.action_units import seen_levels
 from facewire.tracking.result import Face, Result
-from facewire.types import Floats
+from facewire.types import Doubles, Floats
 
 _FLICKER_S = 0.5
 _SAME_EYES_MM = 30  # half the way from one eye to the other
@@ -36,9 +35,10 @@ class Census:
             if _share_eyes(*pair):
                 self._echoes[min(pair, key=lambda face: face.quality or 0).id] += 1
         for face in result.faces:
-            if face.expression and self._frames[face.id] % _REST_EVERY == 0:
-                seen = face.expression | dict.fromkeys(face.unseen or (), nan)
-                self._levels[face.id].extend(seen[name] for name in CHANNELS)
+            if self._frames[face.id] % _REST_EVERY == 0 and face.expression:
+                self._levels[face.id].extend(
+                    seen_levels(face.expression, face.unseen or ()).tolist()
+                )
             self._frames[face.id] += 1
 
     def hindsight(
@@ -69,14 +69,12 @@ class Census:
                 groups |= dict.fromkeys(both, both)
         return [group for it, group in groups.items() if it == group[0]]
 
-    def _rest(self, ids: list[int]) -> dict[str, float]:
+    def _rest(self, ids: list[int]) -> Doubles:
         levels = np.concatenate([self._levels[it] for it in ids]).reshape(-1, len(CHANNELS))
-        rest = {}
-        for channel in np.flatnonzero(_HAS_REST & ~np.isnan(levels).all(axis=0)):
-            low = float(np.nanpercentile(levels[:, channel], _REST_PERCENTILE))
-            if low > 0:
-                rest[CHANNELS[channel]] = min(low, _MOST_REST)
-        return rest
+        rest, known = np.zeros(len(CHANNELS)), _HAS_REST & ~np.isnan(levels).all(axis=0)
+        if known.any():
+            rest[known] = np.nanpercentile(levels[:, known], _REST_PERCENTILE, axis=0)
+        return rest.clip(0, _MOST_REST)
 
 
 def _share_eyes(one: Face, other: Face) -> bool:
@@ -87,20 +85,16 @@ def _share_eyes(one: Face, other: Face) -> bool:
 
 
 class Hindsight:
-    def __init__(self, people: list[list[int]], rests: list[dict[str, float]]) -> None:
+    def __init__(self, people: list[list[int]], rests: list[Doubles]) -> None:
         self.person_of = {it: number for number, ids in enumerate(people, 1) for it in ids}
         self._rests = dict(enumerate(rests, 1))
 
-    def corrected(self, result: Result) -> Result:
-        faces = [self._corrected(face) for face in result.faces if face.id in self.person_of]
-        return Result(result.frame, result.time_ms, faces)
-
-    def _corrected(self, face: Face) -> Face:
+    def correct(self, result: Result) -> None:
         """A channel can only fall towards 0, so rest never turns into the opposite expression."""
-        person, levels = self.person_of[face.id], face.expression
-        if levels:
-            levels = levels | {
-                name: round(max(levels[name] - rest, 0) / (1 - rest), 3)
-                for name, rest in self._rests[person].items()
-            }
-        return replace(face, id=person, expression=levels)
+        result.faces = [face for face in result.faces if face.id in self.person_of]
+        for face in result.faces:
+            face.id = self.person_of[face.id]
+            if face.expression:
+                rest, levels = self._rests[face.id], seen_levels(face.expression, ())
+                levels = np.rint(np.maximum(levels - rest, 0) / (1 - rest) * 1000) / 1000
+                face.expression = dict(zip(CHANNELS, levels.tolist(), strict=True))

@@ -37,12 +37,6 @@ _PICTURE_PX, _PICTURE_FACES = 96, 1.5
 _NO_IMAGE = DecodedFrame(0, 0, np.zeros((0, 0), np.uint8))  # a table needs none
 
 
-class _Witness(Tracker):
-    @property
-    def present(self) -> dict[int, Person]:
-        return {track.person.id: track.person for track in self._tracks}
-
-
 class Recording:
     """`fault` is why the video could be read only in part. With no frame at all, it is raised.
 
@@ -56,7 +50,6 @@ class Recording:
         setup: Setup,
         spool: IO[bytes],
         progress: Progress,
-        for_overlay: bool = False,
     ) -> None:
         self._video, self._setup, self._spool, self._progress = video, setup, spool, progress
         asked = setup.settings
@@ -69,8 +62,6 @@ class Recording:
         for result in self._tracked(people):
             census.note(result)
             times_ms.append(result.time_ms)
-            for face in () if for_overlay else result.faces:
-                face.mask = None  # it is large, and only drawn
             waiting.append(result)
             if len(waiting) == _FRAMES_AT_ONCE:
                 pickle.dump(waiting, spool)
@@ -119,7 +110,7 @@ class Recording:
                 for frame in ahead:
                     if tracker is None:
                         options = settings.max_faces, settings.smoothing, settings.focal_px
-                        tracker = _Witness(settings.model, *options, frame.pixel_aspect)
+                        tracker = Tracker(settings.model, *options, frame.pixel_aspect)
                         self._height, self._width = frame.image.shape[:2]
                     result = tracker.update(frame.image, frame.time_ms)
                     people |= tracker.present
@@ -144,7 +135,7 @@ class Recording:
     def _replayed(self, logs: defaultdict[int, Log], with_images: bool) -> Tracked:
         frames = read_frames(self._video, colour=True) if with_images else repeat(_NO_IMAGE)
         for result, frame in zip(self._spooled(), frames, strict=False):
-            result = self._hindsight.corrected(result)
+            self._hindsight.correct(result)
             for face in result.faces:
                 logs[face.id].add(result.frame, face)
             yield frame, result

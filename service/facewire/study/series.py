@@ -1,7 +1,6 @@
 """One person's readings over a recording: the few that events are made of."""
 
 from array import array
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from math import nan
@@ -9,8 +8,9 @@ from math import nan
 import numpy as np
 from numpy.typing import NDArray
 
+from facewire.tracking.action_units import ACTION_UNITS
 from facewire.tracking.result import Face
-from facewire.types import Doubles
+from facewire.types import Doubles, Floats
 
 Flags = NDArray[np.bool_]
 Angles = NDArray[np.complex128]  # yaw + i pitch, in degrees
@@ -70,42 +70,45 @@ class Log:
 
     def __init__(self) -> None:
         self._frames, self._readings = array("q"), array("f")
-        self._unit_sums: dict[str, float] = {}
-        self._unit_counts: Counter[str] = Counter()
+        self._units = array("f")
 
     def add(self, frame: int, face: Face) -> None:
         units, pose, levels = face.action_units or {}, face.pose, face.expression
-        for unit, level in units.items():
-            self._unit_sums[unit] = self._unit_sums.get(unit, 0) + level
-        self._unit_counts.update(units.keys())
+        self._units.extend([units.get(unit, nan) for unit in ACTION_UNITS])
         lids = [levels[it] for it in _BLINKS if it not in (face.unseen or ())] if levels else []
         self._frames.append(frame)
-        self._readings.extend((face.quality or 0, min(lids, default=nan)))
-        self._readings.extend((units.get("AU12", nan), units.get("AU25", nan)))
-        self._readings.append(pose.roll if pose else nan)
+        self._readings.extend(
+            (face.quality or 0, min(lids, default=nan), pose.roll if pose else nan)
+        )
         for angles in pose, pose and pose.facing, face.gaze:
             self._readings.extend((angles.yaw, angles.pitch) if angles else (nan, nan))
 
     @property
     def unit_means(self) -> dict[str, float]:
-        return {unit: self._unit_sums[unit] / count for unit, count in self._unit_counts.items()}
+        means = np.ma.masked_invalid(self._rows(self._units)).mean(axis=0, dtype=float).tolist()
+        return {unit: it for unit, it in zip(ACTION_UNITS, means, strict=True) if it is not None}
+
+    def _rows(self, values: "array[float]") -> Floats:
+        return np.frombuffer(values, np.float32).reshape(len(self._frames), -1)
 
     def series(self, times: Times) -> Series:
-        readings = np.frombuffer(self._readings, np.float32).reshape(len(self._frames), -1)
-
-        def column(index: int) -> Doubles:
+        def over_time(column: Floats) -> Doubles:
             values = np.full(len(times.lengths_s), nan)
-            values[self._frames] = readings[:, index]
+            values[self._frames] = column
             return values
 
-        head, facing, gaze = (column(index) + 1j * column(index + 1) for index in (5, 7, 9))
+        quality, closure, roll_deg, *angles = map(over_time, self._rows(self._readings).T)
+        head, facing, gaze = (
+            yaw + 1j * pitch for yaw, pitch in zip(angles[::2], angles[1::2], strict=True)
+        )
+        units = dict(zip(ACTION_UNITS, self._rows(self._units).T, strict=True))
         return Series(
             times,
-            quality=column(0),
-            closure=column(1),
-            smile=column(2),
-            lip_gap_mm=np.interp(column(3), *_LIP_GAP),
-            roll_deg=column(4),
+            quality=quality,
+            closure=closure,
+            smile=over_time(units["AU12"]),
+            lip_gap_mm=np.interp(over_time(units["AU25"]), *_LIP_GAP),
+            roll_deg=roll_deg,
             head=head,
             facing=facing,
             gaze=gaze - (head - facing),

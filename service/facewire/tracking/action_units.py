@@ -1,9 +1,16 @@
 """FACS action units, from the channels that describe the same movements. Nothing here is fitted."""
 
+import math
 from collections.abc import Collection, Mapping
+from operator import itemgetter
 
+import numpy as np
+
+from facewire.kernels import clamp, kernel, rounded
 from facewire.mask.channels import CHANNELS
+from facewire.types import Doubles
 
+_in_order = itemgetter(*CHANNELS)
 _FULL = 5.0  # so a unit is present, at 1, when a fifth of its movement is made
 _PARTED_UNITS, _WIDE_APART_UNITS = 0.025, 0.3  # the gap between the lips at 1 and at 5: 2 and 27 mm
 _MOVEMENTS = {
@@ -26,29 +33,45 @@ _MOVEMENTS = {
     "AU45": ("eyeBlink",),  # blink
 }
 ACTION_UNITS = tuple(_MOVEMENTS)
-_GROUPS = {
-    unit: [[name for name in CHANNELS if name.startswith(movement)] for movement in movements]
-    for unit, movements in _MOVEMENTS.items()
-}
+_LIPS_PART = ACTION_UNITS.index("AU25")
+# (units, 2 movements, channels): which channels are the sides of each movement.
+_SIDES = np.array(
+    [
+        [np.char.startswith(CHANNELS, movement) for movement in (movements[0], movements[-1])]
+        for movements in _MOVEMENTS.values()
+    ]
+)
 
 
-def action_units(
-    expression: Mapping[str, float], unseen: Collection[str], lip_gap_units: float
-) -> dict[str, float]:
+def seen_levels(expression: Mapping[str, float], unseen: Collection[str]) -> Doubles:
+    """In the order of CHANNELS, with NaN for those that are unseen."""
+    known = {**expression, **dict.fromkeys(unseen, math.nan)} if unseen else expression
+    return np.array(_in_order(known), float)
+
+
+def action_units(levels: Doubles, lip_gap_units: float) -> dict[str, float]:
+    """From `seen_levels`."""
+    units = np.empty(len(ACTION_UNITS))
+    _fill_units(units, levels, lip_gap_units)
+    return {name: it for name, it in zip(ACTION_UNITS, units.tolist(), strict=True) if it >= 0}
+
+
+@kernel
+def _fill_units(units: Doubles, levels: Doubles, lip_gap_units: float) -> None:
     """A unit is the strongest of its movements, each the mean of the sides that can be seen."""
-    units = {}
-    for unit, groups in _GROUPS.items():
-        seen = ([expression[name] for name in group if name not in unseen] for group in groups)
-        if levels := [sum(sides) / len(sides) for sides in seen if sides]:
-            units[unit] = round(
-                _lips_part(lip_gap_units) if unit == "AU25" else _FULL * max(levels), 3
-            )
-    return units
+    for unit in range(len(units)):
+        strongest = -1.0
+        for movement in range(2):
+            whole, sides = 0.0, 0
+            for i in range(len(levels)):
+                if _SIDES[unit, movement, i] and not math.isnan(levels[i]):
+                    whole, sides = whole + levels[i], sides + 1
+            strongest = max(strongest, whole / sides) if sides else strongest
+        by_gap = unit == _LIPS_PART and strongest >= 0
+        units[unit] = rounded(_lips_part(lip_gap_units) if by_gap else _FULL * strongest, 1000)
 
 
+@kernel
 def _lips_part(gap_units: float) -> float:
-    if gap_units < _PARTED_UNITS:
-        return max(gap_units / _PARTED_UNITS, 0.0)
-    return min(
-        1 + (_FULL - 1) * (gap_units - _PARTED_UNITS) / (_WIDE_APART_UNITS - _PARTED_UNITS), _FULL
-    )
+    wider = (gap_units - _PARTED_UNITS) / (_WIDE_APART_UNITS - _PARTED_UNITS)
+    return clamp(gap_units / _PARTED_UNITS, 0, 1) + (_FULL - 1) * clamp(wider, 0, 1)

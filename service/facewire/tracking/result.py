@@ -1,15 +1,19 @@
 """What a tracker says about one frame. A field added to `Face` reaches every interface."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import orjson
 
 from facewire.errors import InputError
+from facewire.mask.channels import CHANNELS
 from facewire.mask.mesh_file import load_mesh
-from facewire.tracking.action_units import action_units
+from facewire.tracking.action_units import action_units, seen_levels
+from facewire.tracking.record import BOTH_EYES, Record, unseen_channels
 from facewire.types import Doubles, Floats, Points
 
 
@@ -53,22 +57,77 @@ class Face:
     irises: Points | None = None  # the subject's right first
     gaze: Gaze | None = None
     quality: float | None = None
-    _lip_gap_units: float = 0.0
-    _weights: Floats | None = None  # the mask's slack, its traits, and the levels that it was given
+    _record: Record | None = field(default=None, repr=False, compare=False)
+    _numbers: bytearray = field(init=False, repr=False, compare=False)
+    _layout: np.dtype[np.void] = field(init=False, repr=False, compare=False)
+
+    @classmethod
+    def recorded(cls, id: int, numbers: bytearray, layout: np.dtype[np.void]) -> "Face":
+        """Each field is made from the numbers when it is first asked for."""
+        face = object.__new__(cls)
+        face.id, face._numbers, face._layout = id, numbers, layout
+        return face
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "_record":
+            self._record = np.frombuffer(self._numbers, self._layout)[0]
+            return self._record
+        if name not in _MAKERS:
+            raise AttributeError(f"a face has no {name!r}")
+        record: Record = self._record
+        value = _MAKERS[name](record) if name in _WITHOUT_MASK or record["fits"] else None
+        setattr(self, name, value)
+        return value
+
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        """A copy leaves unmade what is not made yet."""
+        made = {}
+        for name in self.__slots__:
+            with suppress(AttributeError):
+                made[name] = object.__getattribute__(self, name)
+        if "_numbers" in made:
+            made.pop("_record", None)
+        return None, made
 
     @property
     def action_units(self) -> dict[str, float] | None:
         if self.expression is None:
             return None
-        return action_units(self.expression, self.unseen or (), self._lip_gap_units)
+        gap_units = 0.0 if self._record is None else float(self._record["lip_gap_units"])
+        return action_units(seen_levels(self.expression, self.unseen or ()), gap_units)
 
     def mesh_mm(self) -> Floats | None:
         """(vertices, 3): the dense head in this person's shape, in the head's own axes."""
-        if self._weights is None or self.expression is None:
+        if (record := self._record) is None or self.expression is None:
             return None
-        return load_mesh().shaped_mm(self._weights, self.expression, self.unseen or ())
+        weights = np.concatenate([record[name] for name in ("slack", "traits", "levels")])
+        return load_mesh().shaped_mm(weights, self.expression, self.unseen or ())
 
 
+def _pose(record: Record) -> Pose:
+    yaw, pitch, roll = record["angles_deg"].tolist()
+    facing = Facing(*record["facing_deg"].tolist()[:2])
+    return Pose(yaw, pitch, roll, record["position_mm"], facing, record["matrix"])
+
+
+def _shows_an_eye(record: Record) -> bool:
+    return int(record["hidden"]) & BOTH_EYES != BOTH_EYES
+
+
+_WITHOUT_MASK: dict[str, Callable[[Record], Any]] = {
+    "confidence": lambda it: float(it["confidence"]),
+    "points": lambda it: it["points"],
+    "visibility": lambda it: it["visibility"],
+    "quality": lambda it: float(it["quality"]) if it["fits"] else 0.0,
+}
+_MAKERS = _WITHOUT_MASK | {
+    "pose": _pose,
+    "expression": lambda it: dict(zip(CHANNELS, it["channels"].tolist(), strict=False)),
+    "mask": lambda it: it["mask"],
+    "unseen": lambda it: list(unseen_channels(int(it["hidden"]))),
+    "irises": lambda it: it["irises"] if _shows_an_eye(it) else None,
+    "gaze": lambda it: Gaze(*it["gaze_deg"].tolist()) if _shows_an_eye(it) else None,
+}
 _MATRIX = "pose.matrix"
 _ALWAYS = ("id", "confidence")
 FACE_FIELDS = (*(it.name for it in fields(Face) if it.name[0] != "_"), "action_units")

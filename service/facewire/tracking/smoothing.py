@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from facewire.core.locator import Fit
-from facewire.held import Held, hold
-from facewire.kernels import kernel
+from facewire.kernels import copy_into, kernel
 from facewire.shapes.flow import follow
 from facewire.shapes.patch import PATCH_PX, UNIT_PX
-from facewire.shapes.procrustes import transform
+from facewire.shapes.procrustes import place_of, put_place, untransform
 from facewire.types import Floats, Gray, Points
 
 # All in a patch's pixels.
@@ -21,56 +20,34 @@ _STILL_PX = 0.0016 * UNIT_PX
 _MEMORY_S = 0.2
 
 
-class _Memory(NamedTuple):
-    patches: Floats  # the last two, by turns
-    raw: Points  # the last points, in their patch
+class Smoother(NamedTuple):
+    patch: Gray  # the last one
+    raw: Points  # the last points, in that patch
     offsets: Points  # from the raw points to the filtered ones
     variances: Floats
     shown_px: Points
 
-
-class Smoother:
-    def __init__(self, point_count: int) -> None:
+    @classmethod
+    def of(cls, point_count: int) -> "Smoother":
         raw, offsets, shown_px = np.zeros((3, point_count, 2), np.float32)
-        patches, variances = (
-            np.zeros((2, PATCH_PX, PATCH_PX), np.float32),
-            np.zeros(point_count, np.float32),
-        )
-        self._memory, self._count = hold(_Memory(patches, raw, offsets, variances, shown_px)), 0
-
-    def smooth(self, fit: Fit, points_px: Points, clear: Floats, elapsed_s: float) -> Points:
-        """`fit` gives the patch to follow the points in."""
-        kept = math.exp(-elapsed_s / _MEMORY_S) if self._count else 0.0
-        self._count += 1
-        _smooth(self._memory, self._count % 2, fit.patch, *fit.to_frame, points_px, clear, kept)
-        return self._memory.value.shown_px.copy()
+        patch = np.zeros((PATCH_PX, PATCH_PX), np.uint8)
+        return cls(patch, raw, offsets, np.zeros(point_count, np.float32), shown_px)
 
 
 @kernel
-def _smooth(
-    held: Held[_Memory],
-    turn: int,
-    patch: Gray,
-    factor: complex,
-    shift: complex,
-    points_px: Points,
-    clear: Floats,
-    kept: float,
-) -> None:
-    memory = held.value
-    before, now = memory.patches[1 - turn], memory.patches[turn]
-    greys, floats = patch.ravel(), now.ravel()
-    for i in range(len(floats)):
-        floats[i] = greys[i]
-    raw = transform(points_px, 1 / factor, -shift / factor)
+def smooth(memory: Smoother, fit: Fit, points_px: Points, clear: Floats, since_s: float) -> Points:
+    """`fit` gives the patch to follow the points in. `since_s` is infinite if there is no past."""
+    kept, (factor, shift) = math.exp(-since_s / _MEMORY_S), fit.to_frame
+    raw = untransform(points_px, factor, shift)
     flowed = raw.copy()
-    flow_variances = follow(before, now, memory.raw, flowed, _MOTION_ERROR_PX, 2)
+    flow_variances = follow(memory.patch, fit.patch, memory.raw, flowed, _MOTION_ERROR_PX, 2)
     _fuse(raw, flowed, flow_variances, clear, memory.offsets, memory.variances, kept)
+    copy_into(memory.patch, fit.patch)
+    copy_into(memory.raw, raw)
     for point in range(len(raw)):
-        memory.raw[point, 0], memory.raw[point, 1] = raw[point, 0], raw[point, 1]
-        offset_px = factor * complex(memory.offsets[point, 0], memory.offsets[point, 1])
-        aim_px = complex(points_px[point, 0], points_px[point, 1]) + offset_px
-        hold_still(memory.shown_px[point], aim_px, _STILL_PX * abs(factor), kept)
+        aim_px = place_of(points_px, point) + factor * place_of(memory.offsets, point)
+        hold_still(memory.shown_px, point, aim_px, _STILL_PX * abs(factor), kept)
+    return memory.shown_px.copy()
 
 
 @kernel
@@ -96,9 +73,7 @@ def _fuse(
 
 
 @kernel
-def hold_still(shown: Floats, aim: complex, noise: float, kept: float) -> None:
-    """Move a pair of numbers in place: at once if `aim` is beyond the noise, and else slowly."""
-    x, y = aim.real - shown[0], aim.imag - shown[1]
-    share = 1 - kept / (1 + (x * x + y * y) / noise**2)
-    shown[0] += share * x
-    shown[1] += share * y
+def hold_still(shown: Points, point: int, aim: complex, noise: float, kept: float) -> None:
+    """Move a point in place: at once if `aim` is beyond the noise, and else slowly."""
+    lag = place_of(shown, point) - aim
+    put_place(shown, point, aim + lag * (kept / (1 + (lag.real**2 + lag.imag**2) / noise**2)))

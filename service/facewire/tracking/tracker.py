@@ -1,13 +1,16 @@
 """A stream's faces: who is followed, who has gone, and who has arrived."""
 
+from itertools import chain
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facewire.core.finding import Finder, overlap
-from facewire.core.frame import Canvas, Frame
+from facewire.core.frame import FRAME_MS, Canvas, Frame
 from facewire.core.judge import Sighting
 from facewire.core.model import FIND_DRIFT
+from facewire.core.observer import Observer
 from facewire.errors import InputError
 from facewire.shapes.patch import as_pixels
 from facewire.shapes.procrustes import IDENTITY, Similarity
@@ -25,8 +28,9 @@ FOCAL_RANGE_PX = (10.0, 100_000.0)
 _ASPECT_RANGE = (0.25, 4.0)
 _LOOK_NEAR_S, _LEAP_S = 0.5, 0.1  # how long a lost face is sought where it was, and hardest
 _CLEARLY_LARGER = 1.5  # a face this many times another's size takes its place
-_RIVAL_GAP_S = 0.2  # the search for rivals takes a step this often
-_URGENT_S, _URGENT_PACE = 10.0, 4.0  # and goes so much faster for so long after a face is lost
+_NEAR_FITS = 12
+_RIVAL_GAP_S = 0.3  # the search for rivals takes a step this often
+_URGENT_S, _URGENT_PACE = 10.0, 8.0  # and goes so much faster for so long after a face is lost
 _WHOLE_FRAME_S = 2.0  # a stream of crops is asked for a whole frame this often, to see rivals
 
 
@@ -55,7 +59,8 @@ class StreamTracker:
     def reset(self, points: ArrayLike | None = None) -> None:
         """Start afresh: from these points if given, or else with a search of the whole picture."""
         self._given_px = None if points is None else self._checked(points)
-        self.people.restart([track.person for track in self._tracks])
+        self._let_go(self._tracks)
+        self.people.restart()
         self._tracks, self._clock, self._frame_count = [], Clock(), 0
         self._since_rivals_s = 0.0
 
@@ -69,6 +74,11 @@ class StreamTracker:
         """Undo `set_neutral`, also for people who are out of view."""
         for person in self.people.absent + [track.person for track in self._tracks]:
             person.neutral = NO_NEUTRAL
+
+    @property
+    def present(self) -> dict[int, Person]:
+        """The people in view, by their ids."""
+        return {track.person.id: track.person for track in self._tracks}
 
     def next_crop(self) -> Crop | None:
         """All that the next frame needs to hold; None, for the whole, while a face is sought."""
@@ -133,8 +143,7 @@ class StreamTracker:
         """A stream that changes its size most likely still shows the same scene."""
         zoom = Similarity(width / (self._canvas.width or width) + 0j, 0j)
         self._canvas, self._search = Canvas.of_size(width, height, self._focal_px), None
-        for track in self._tracks:
-            self.people.leave(track.person, has_claim=True)
+        self._let_go(self._tracks)
         self._tracks = []
         for person in self.people.absent:
             points_px, placement = zoom(person.last.points_px), zoom.after(person.last.placement)
@@ -146,50 +155,64 @@ class StreamTracker:
             if track.follow(frame):
                 followed.append(track)
             else:
-                self.people.leave(track.person, has_claim=True)
+                self._let_go([track])
         self._tracks = followed
         if len(followed) > 1:
             # Where two have met on one face, it belongs to the one that moved less.
             self._tracks = []
             for track in sorted(followed, key=lambda track: track.moved_units):
-                if any(overlap(track.sighting.fit.placement, it) for it in self._placements):
-                    self.people.leave(track.person, has_claim=True)
+                if any(overlap(track.placement, it) for it in self._placements):
+                    self._let_go([track])
                 else:
                     self._tracks.append(track)
+
+    def _let_go(self, tracks: list[Track], has_claim: bool = True) -> None:
+        for track in tracks:
+            track.person.last = track.sighting.fit
+            self.people.leave(track.person, has_claim)
+            if self._search:
+                self._search.look_again()
 
     def _find(self, frame: Frame, whole: bool) -> None:
         if self._given_px is not None:
             self._find_given(frame, self._given_px)
-        if self.people.absent:
-            for person in self.people.absent.copy():
-                if (
-                    person.has_claim
-                    and person.missing_s < _LOOK_NEAR_S
-                    and person in self.people.absent
-                ):
-                    self._welcome(
-                        frame, self._finder(frame).near(person.last, person.missing_s < _LEAP_S)
-                    )
-            self.people.wait(frame.elapsed_s)
+        near_fits = self._find_near(frame) if self.people.absent else 0.0
         self._since_rivals_s += frame.elapsed_s
         room = self._room
         if room and not self._frame_count:
-            self._welcome(frame, self._finder(frame).everywhere(room))
+            self._welcome(frame, Finder(self.model.core, frame, self._placements).everywhere(room))
         elif whole and (room or self._since_rivals_s > _RIVAL_GAP_S):
-            self._search = self._search or Search(self._canvas.width, self._canvas.height)
+            search = self._search = self._search or Search(*self._canvas[:2])
             if room:
-                due = self._search.for_missing(frame.elapsed_s, alone=not self._tracks)
+                due = search.for_missing(frame, self._placements)
             else:
-                due = self._search.for_rivals(*self._rivalry())
+                due = search.for_rivals(*self._rivalry())
             self._since_rivals_s = 0.0
-            if due:
-                self._welcome(frame, self._finder(frame).sweep(due, room))
+            fits_left = search.fits_a_second * max(frame.elapsed_s, FRAME_MS / 1000) - near_fits
+            if fits_left > 0 and (first := next(due, None)):
+                finder = Finder(self.model.core, frame, self._placements, fits_left)
+                self._welcome(frame, finder.sweep(chain([first], due), room))
+
+    def _find_near(self, frame: Frame) -> float:
+        """Where those who were lost just now had been. Answers the fits that it took."""
+        fits_left = float(_NEAR_FITS)
+        for person in self.people.absent.copy():
+            if (
+                person.has_claim
+                and person.missing_s < _LOOK_NEAR_S
+                and person in self.people.absent
+            ):
+                finder = Finder(self.model.core, frame, self._placements, fits_left)
+                self._welcome(frame, finder.near(person.last, person.missing_s < _LEAP_S))
+                fits_left = finder.fits_left
+        self.people.wait(frame.elapsed_s)
+        return _NEAR_FITS - fits_left
 
     def _find_given(self, frame: Frame, given_px: Points) -> None:
         self._given_px, core = None, self.model.core
         sighting = core.sight(frame, self.model.method.core_near(given_px), FIND_DRIFT)
         if sighting and sighting.log_odds >= core.thresholds.kept:
-            person = self.people.admit(self._known(frame, sighting), sighting.fit)
+            person = self.people.admit(self._known(frame, sighting))
             person.proven = person.chosen = sighting.log_odds >= core.thresholds.likely
             self._tracks.append(Track(self.model, person, sighting, self._smoothing, given_px))
 
@@ -214,10 +237,10 @@ class StreamTracker:
                 if not self._wins(face, known, loser):
                     continue
                 self._tracks.remove(loser)
-                person = self.people.admit(known, face.fit)
-                self.people.leave(loser.person, has_claim=False)
+                person = self.people.admit(known)
+                self._let_go([loser], has_claim=False)
             else:
-                person = self.people.admit(known, face.fit)
+                person = self.people.admit(known)
             person.proven = person.proven or face.log_odds >= self.model.core.thresholds.sure
             self._tracks.append(Track(self.model, person, face, self._smoothing))
 
@@ -235,13 +258,9 @@ class StreamTracker:
     def _known(self, frame: Frame, face: Sighting) -> Person | None:
         if not self.people.absent:
             return None
-        core = self.model.core
-        return self.people.recognise(
-            face.fit, core.signature(face, core.reader.read(frame, face.fit))
-        )
-
-    def _finder(self, frame: Frame) -> Finder:
-        return Finder(self.model.core, frame, self._placements)
+        observer = Observer(self.model.core.parts, face)
+        observer.read(frame)
+        return self.people.recognise(face.fit, observer.signature())
 
     @property
     def _room(self) -> int:
@@ -249,11 +268,11 @@ class StreamTracker:
 
     @property
     def _placements(self) -> list[Similarity]:
-        return [track.sighting.fit.placement for track in self._tracks]
+        return [track.placement for track in self._tracks]
 
 
 def _size_px(track: Track) -> float:
-    return track.sighting.fit.placement.scale
+    return track.placement.scale
 
 
 def _stretched(face: Face, across: float) -> Face:

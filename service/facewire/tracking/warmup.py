@@ -1,6 +1,7 @@
 """Compiling the kernels before the first real frame needs them."""
 
 import hashlib
+import math
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -10,11 +11,15 @@ import numba
 import numpy as np
 
 from facewire.core.frame import Frame
-from facewire.core.judge import Sighting
+from facewire.core.observer import Observer
+from facewire.core.viola_jones import shows_frontal_face
+from facewire.held import hold
 from facewire.kernels import clamp
+from facewire.mask.channels import CHANNELS
 from facewire.shapes.procrustes import Similarity
+from facewire.tracking.action_units import action_units
 from facewire.tracking.model import Model
-from facewire.tracking.people import Person
+from facewire.tracking.people import People, Person
 from facewire.tracking.track import Track
 from facewire.tracking.tracker import StreamTracker
 
@@ -24,19 +29,23 @@ _SIDE_PX = 160
 def warm_up(model: Model) -> None:
     """Search an empty frame, then follow a face in it whatever the judge says."""
     image, core = np.full((_SIDE_PX, _SIDE_PX), 128, np.uint8), model.core
-    StreamTracker(model).update(image)
+    tracker = StreamTracker(model)
+    for _ in range(2):
+        tracker.update(image)
+    shows_frontal_face(image)
     frame = Frame.still(image)
     start_px = Similarity(_SIDE_PX / 4 + 0j, _SIDE_PX / 2 * (1 + 1j))(
         core.proposer.shapes[0].copy()
     )
-    if fit := core.locator.locate(frame, start_px):
-        shown = np.ones_like(fit.clear)  # or the mask would not study the face
-        person = Person(core, fit)
-        person.learn(core.reader.signature(core.reader.read(frame, fit)), fit)
-        track = Track(model, person, Sighting(fit, 0.0, shown), smoothing=True)
+    if sighting := Observer(hold(core.parts.value._replace(hopeful=-math.inf))).sight(
+        frame, start_px, math.inf
+    ):
+        people, track = People(core), Track(model, Person(core), sighting, smoothing=True)
+        track.person.learn(np.ones_like(track.person.signature), 0j)
         for _ in range(2):
-            track.advance(frame)
+            track.advance(frame, people)
             track.face(1)
+        action_units(np.zeros(len(CHANNELS)), 0.0)
         track.follow(frame)
     if (mark := _mark()) and not mark.exists():
         with suppress(OSError):

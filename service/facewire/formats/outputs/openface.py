@@ -1,10 +1,11 @@
 """Results as a table: OpenFace 2's columns, units and signs, and then our own columns."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import StringIO
 from math import nan
+from operator import itemgetter
 from typing import BinaryIO
 
 import numpy as np
@@ -14,7 +15,7 @@ from facewire.formats.outputs import Write
 from facewire.formats.outputs.rotation import eye_directions, head_rotations
 from facewire.mask.channels import CHANNELS
 from facewire.shapes.scheme import IBUG68, PointScheme
-from facewire.tracking.action_units import ACTION_UNITS
+from facewire.tracking.action_units import ACTION_UNITS, seen_levels
 from facewire.tracking.model import Model
 from facewire.tracking.result import Face, Result
 from facewire.types import Doubles
@@ -28,6 +29,8 @@ _READINGS: Columns = {f"{unit}_r": 2 for unit in ACTION_UNITS}
 _READINGS |= {f"{unit}_c": 0 for unit in sorted((*ACTION_UNITS, "AU28"))}
 _READINGS |= dict.fromkeys(CHANNELS, 3) | {"person": 0, "quality": 2}
 _LIP_SUCK = [CHANNELS.index(name) for name in ("mouthRollLower", "mouthRollUpper")]  # AU28
+_UNREAD, _NO_UNITS = dict.fromkeys(CHANNELS, nan), dict.fromkeys(ACTION_UNITS, nan)
+_units_in_order = itemgetter(*ACTION_UNITS)
 _FRAMES_AT_ONCE = 256
 
 
@@ -108,20 +111,15 @@ def _pose_and_gaze(faces: list[Face]) -> tuple[Doubles, Doubles]:
 
 
 def _readings(faces: list[Face]) -> Doubles:
-    channels = np.array([_in_order(face.expression, CHANNELS, face.unseen) for face in faces])
-    units = np.array([_in_order(face.action_units, ACTION_UNITS) for face in faces]).round(2)
+    channels = np.array([seen_levels(it.expression or _UNREAD, it.unseen or ()) for it in faces])
+    units = np.array([_units_in_order(_NO_UNITS | (it.action_units or {})) for it in faces]).round(
+        2
+    )
     lip_suck = channels[:, _LIP_SUCK].min(axis=1)
     # Present from 1 and from a half; the floor of NaN is NaN.
     levels = np.insert(units, np.searchsorted(ACTION_UNITS, "AU28"), 2 * lip_suck, axis=1)
     ours = [(face.id, nan if face.quality is None else face.quality) for face in faces]
     return np.hstack([units, np.floor(levels.clip(0, 1)), channels, ours])
-
-
-def _in_order(
-    values: dict[str, float] | None, names: Sequence[str], unseen: Iterable[str] | None = None
-) -> list[float]:
-    known = (values or {}) | dict.fromkeys(unseen or (), nan)
-    return [known.get(name, nan) for name in names]
 
 
 def _lines(numbers: Doubles, columns: Columns) -> list[str]:

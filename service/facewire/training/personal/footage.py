@@ -54,10 +54,8 @@ def _close_up(generic: Model, image: Gray, points_px: Points) -> Example | None:
     face = cv2.resize(
         image[top:bottom, left:right], None, None, 1 / shrink, 1 / shrink, cv2.INTER_AREA
     )
-    frame, near_px = (
-        Frame.still(np.array(face)),
-        ((points_px - (left, top)) / shrink).astype(np.float32),
-    )
+    frame = Frame.still(np.array(face))
+    near_px = ((points_px - (left, top)) / shrink).astype(np.float32)
     sighting = generic.core.sight(frame, near_px, FIND_DRIFT)
     return Example(frame, sighting, near_px) if sighting else None
 

@@ -55,7 +55,7 @@ def first_sight(core: Core, method: Method, example: Example) -> Face:
     """What a tracker would report on first seeing this face."""
     names = tuple(map(str, range(method.point_count(core.locator))))
     model = Model(PointScheme(names), {}, core, core.locator, method)
-    track = Track(model, Person(core, example.sighting.fit), example.sighting, smoothing=False)
+    track = Track(model, Person(core), example.sighting, smoothing=False)
     track.advance(example.frame)
     return track.face(1)
 
