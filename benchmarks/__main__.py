@@ -54,6 +54,9 @@ def show_speed() -> None:
     show("speed", {clip.stem: speed.ratio(clip) for clip in clips})
     show("paced", {clip.stem: speed.ratio(clip, paced=True) for clip in clips})
     show("scene", {"µs a frame": speed.scaling()})
+    show("picture, ms", speed.pictures())
+    show("coming and going, ms", {"facewire": speed.coming_and_going()})
+    show("first run", {"s": {"facewire track": speed.first_run_s()}})
 
 
 def main() -> None:

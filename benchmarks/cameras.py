@@ -16,9 +16,11 @@ from websockets.sync.client import connect as connect_sync
 
 from facewire.formats.media.video import read_frames
 from facewire.types import Image
+from harness.h264 import h264_units
 
 FPS = 30
 SETTLE_S = 2.0  # streams start with a search, so their first delays and costs are left out
+_KEY_FRAMES = 60
 _COUNTS = re.compile(rb'"frame":(\d+).*"dropped":(\d+)')
 
 
@@ -28,6 +30,10 @@ class Footage:
 
     whole: list[bytes]
     cropped: list[bytes]  # as the server asked for them in one run
+    h264: list[bytes]  # 300 kbit/s
+
+    def of_kind(self, kind: str) -> list[bytes]:
+        return {"jpeg": self.whole, "crops": self.cropped, "h264": self.h264}[kind]
 
 
 @dataclass
@@ -53,10 +59,12 @@ class Tally:
 
 def record(url: str, clip: Path) -> Footage:
     images = [frame.image for frame in islice(read_frames(clip, colour=True), 300)]
-    footage, crop = Footage([], []), None
+    images += images[-2:0:-1]
+    units = h264_units(images, g=str(_KEY_FRAMES), b="300k", preset="veryfast", profile="baseline")
+    footage, crop = Footage([], [], units), None
     with connect_sync(f"{url}?mode=every", proxy=None) as socket:
         socket.recv()
-        for image in images + images[-2:0:-1]:
+        for image in images:
             footage.whole.append(_jpeg(image))
             footage.cropped.append(_cropped(image, crop) if crop else footage.whole[-1])
             socket.send(footage.cropped[-1])
@@ -76,7 +84,7 @@ def _cropped(image: Image, crop: dict) -> bytes:
 
 
 async def run_cameras(
-    url: str, footage: Footage, count: int, crops: bool, seconds: float, cpu_s: Callable[[], float]
+    url: str, footage: Footage, count: int, kind: str, seconds: float, cpu_s: Callable[[], float]
 ) -> Tally:
     """The cameras come on one by one, at random places in the clip and in the frame's period."""
     tally, random = Tally(), np.random.default_rng(0)
@@ -84,7 +92,8 @@ async def run_cameras(
 
     async def start(number: int) -> None:
         await asyncio.sleep((number + random.random()) / FPS)
-        camera = Camera(footage, crops, int(random.integers(len(footage.whole))), tally)
+        first = _KEY_FRAMES * int(random.integers(len(footage.whole) // _KEY_FRAMES))
+        camera = Camera(footage, kind, first, tally)
         await camera.run(url, counted_s + seconds, counted_s)
 
     async def meter() -> None:
@@ -100,11 +109,12 @@ async def run_cameras(
 class Camera:
     """Sends on its clock, answered or not, and times each frame from when it was due."""
 
-    def __init__(self, footage: Footage, crops: bool, first_frame: int, tally: Tally) -> None:
-        self._footage, self._crops, self._first, self._tally = footage, crops, first_frame, tally
-        self._messages = footage.whole
+    def __init__(self, footage: Footage, kind: str, first_frame: int, tally: Tally) -> None:
+        self._footage, self._kind, self._first, self._tally = footage, kind, first_frame, tally
+        self._messages = footage.of_kind("jpeg" if kind == "crops" else kind)
 
     async def run(self, url: str, end_s: float, counted_s: float = 0, polite: bool = True) -> None:
+        url += "?video=h264" * (self._kind == "h264")
         async with connect(url, proxy=None, compression=None, ping_interval=None) as socket:
             ready = json.loads(await socket.recv())
             assert ready["type"] == "ready", ready
@@ -135,5 +145,7 @@ class Camera:
             tally.with_face += b'"faces":[]' not in text
             if due_s[frame] >= counted_s:
                 tally.delays_ms.append(1000 * (time.perf_counter() - due_s[frame]))
-            use_crop = self._crops and b'"crop":null' not in text
-            self._messages = self._footage.cropped if use_crop else self._footage.whole
+            if self._kind == "crops":
+                self._messages = self._footage.of_kind(
+                    "jpeg" if b'"crop":null' in text else "crops"
+                )

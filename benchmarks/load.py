@@ -28,7 +28,7 @@ from websockets.asyncio.client import connect
 from benchmarks.cameras import Camera, Footage, Tally, record, run_cameras
 from harness.serving import Server, serving, wait_until
 
-TARGETS = ((20, False), (40, True))  # streams on one core, and whether they send crops
+TARGETS = ((40, "jpeg"), (40, "h264"), (80, "crops"))  # streams on one core, and what they send
 PEERS_SCRIPT = Path(__file__).parents[2] / "shared" / "tools" / "peers.py"
 Rows = Iterator[dict]
 
@@ -39,15 +39,15 @@ class Bench:
     footage: Footage
     args: argparse.Namespace
 
-    def load(self, count: int, crops: bool) -> dict:
+    def load(self, count: int, kind: str) -> dict:
         def cpu_s() -> float:
             return sum(psutil.Process(self.server.process.pid).cpu_times()[:2])
 
         url, seconds = self.server.socket_url, self.args.seconds
-        tally = uvloop.run(run_cameras(url, self.footage, count, crops, seconds, cpu_s))
+        tally = uvloop.run(run_cameras(url, self.footage, count, kind, seconds, cpu_s))
         return {
             "streams": count,
-            "crops": crops,
+            "kind": kind,
             "cpu_ms": round(tally.cpu_ms, 3),
         } | tally.figures()
 
@@ -55,9 +55,9 @@ class Bench:
 def streams(bench: Bench) -> Rows:
     """The target loads, and the server's CPU for a request as a share of MediaPipe's tracking."""
     peer_ms = _mediapipe_ms(bench.args.peers, bench.args.clip) if bench.args.peers else None
-    for count, crops in TARGETS:
-        row = bench.load(count, crops)
-        messages = bench.footage.cropped if crops else bench.footage.whole
+    for count, kind in TARGETS:
+        row = bench.load(count, kind)
+        messages = bench.footage.of_kind(kind)
         row["frame_bytes"] = round(np.mean(list(map(len, messages))))
         if peer_ms:
             row |= {"mediapipe_ms": peer_ms, "share": round(row["cpu_ms"] / peer_ms, 3)}
@@ -65,14 +65,14 @@ def streams(bench: Bench) -> Rows:
 
 
 def overload(bench: Bench) -> Rows:
-    """Twice the target loads, and then four times."""
-    for factor in (2, 4):
-        yield from (bench.load(factor * count, crops) for count, crops in TARGETS)
+    """Other multiples of the target loads."""
+    for factor in bench.args.factors:
+        yield from (bench.load(round(factor * count), kind) for count, kind in TARGETS)
 
 
 def training(bench: Bench) -> Rows:
     """Half the target loads, alone and then while the job worker trains on any core it likes."""
-    calm = [bench.load(count // 2, crops) for count, crops in TARGETS]
+    calm = [bench.load(count // 2, kind) for count, kind in TARGETS]
     with bench.server.client(base_url=f"{bench.server.url}/v1") as http:
 
         def start(kind: str, **fields: str) -> str:
@@ -89,7 +89,7 @@ def training(bench: Bench) -> Rows:
         jobs = [start("train", model="load") for _ in range(50)]
         wait_until(lambda: "running" in states(jobs[:1]))
         for alone in calm:
-            row = bench.load(alone["streams"], alone["crops"])
+            row = bench.load(alone["streams"], alone["kind"])
             assert "failed" not in states(jobs) and "queued" in states(jobs), "training stopped"
             yield row | {"p99_alone_ms": alone["p99_ms"]}
         for job in reversed(jobs):
@@ -103,7 +103,7 @@ def flood(bench: Bench) -> Rows:
         flooder = multiprocessing.Process(target=_flood, args=(bench.server.socket_url, message))
         flooder.start()
         try:
-            yield {"flood": kind} | bench.load(TARGETS[0][0] // 2, crops=False)
+            yield {"flood": kind} | bench.load(TARGETS[0][0] // 2, "jpeg")
         finally:
             flooder.terminate()
 
@@ -116,7 +116,7 @@ def soak(bench: Bench) -> Rows:
 
     async def lane(first: int) -> None:
         for number in range(first, reconnects, lanes):
-            camera = Camera(bench.footage, number % 4 > 0, number, tally)
+            camera = Camera(bench.footage, "crops" if number % 4 else "jpeg", number, tally)
             end_s = start_s + (number + lanes) * step_s
             await camera.run(bench.server.socket_url, end_s, polite=number % 2 == 0)
             memory_mib.append(process.memory_info().rss / 2**20)
@@ -156,6 +156,7 @@ def main() -> None:
     parser.add_argument("clip", type=Path)
     parser.add_argument("runs", nargs="*", help=f"of {', '.join(runs)}; by default all but soak")
     parser.add_argument("--seconds", type=float, default=10, help="measured in each row")
+    parser.add_argument("--factors", type=float, nargs="+", default=(0.75, 2), help="of overload")
     parser.add_argument("--minutes", type=float, default=20, help="of the soak")
     parser.add_argument("--reconnects", type=int, default=5000, help="in the soak")
     parser.add_argument("--peers", help="a Python that has MediaPipe, to time it on the clip")

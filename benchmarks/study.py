@@ -59,12 +59,10 @@ def kills(folder: Path, size: float) -> None:
     """Each try is a fresh study that is killed at a random moment, and then run again."""
     _copies(SHARED / "data/faults/cut.mp4", folder / "in", 4)
     whole_s = _study(folder / "in", folder / "whole")["wall_s"]
-    whole, rng, same, tries = (
-        _contents(folder / "whole"),
-        random.Random(0),
-        0,
-        max(1, round(20 * size)),
-    )
+    whole = _contents(folder / "whole")
+    rng = random.Random(0)
+    same = 0
+    tries = max(1, round(20 * size))
     for attempt in range(tries):
         out = folder / str(attempt)
         with suppress(subprocess.TimeoutExpired):  # which sends SIGKILL
