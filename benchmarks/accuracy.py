@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.cases import FOCAL_PX, HEADS, SHARED, case, real_clips, score
+from benchmarks.cases import HEADS, SHARED, case, focal_px_of, real_clips, score
 from facewire import Result, Tracker
 from facewire.formats.media.video import read_frames
 from facewire.shapes.scheme import IBUG68
@@ -23,8 +23,7 @@ def clips_of(name: str) -> list[Path]:
 
 
 def track(clip: Path, model: str = "generic", **options: object) -> list[Result]:
-    focal_px = None if SHARED in clip.parents else FOCAL_PX
-    tracker = Tracker(model, focal_px=focal_px, **options)
+    tracker = Tracker(model, focal_px=focal_px_of(clip), **options)
     return [tracker.update(frame.image, frame.time_ms) for frame in read_frames(clip)]
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks import speed
 from benchmarks.accuracy import Figures, clips_of
-from benchmarks.cases import CACHE, FOCAL_PX, HEADS, SHARED, case, score, show
+from benchmarks.cases import CACHE, HEADS, SHARED, case, focal_px_of, score, show
 from facewire import Result, Tracker
 from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes
@@ -47,7 +47,7 @@ def one_cluster(bundled: Model) -> Model:
 
 
 def tracker_for(model: Model, clip: Path) -> Tracker:
-    return Tracker(model, focal_px=None if SHARED in clip.parents else FOCAL_PX)
+    return Tracker(model, focal_px=focal_px_of(clip))
 
 
 def figures(model: Model, clip: Path, frames: list, stride: int) -> Figures:

@@ -8,6 +8,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+import cv2
+import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -34,10 +36,23 @@ def case(name: str, head: int) -> Path:
     clip = CACHE / "cases" / f"{name}-{head}.mp4"
     if not clip.with_suffix(".npz").exists():  # the truth is written last
         clip.parent.mkdir(parents=True, exist_ok=True)
-        seed = head + 1000 * (name == "enrol")
+        seed = head + 1000 if name == "enrol" else head
         command = [SHARED / "tools/render_head.py", SHARED / f"data/heads/{head}.npz", clip]
         subprocess.run([sys.executable, *command, f"--seed={seed}", *_OPTIONS[name]], check=True)
     return clip
+
+
+def focal_px_of(clip: Path) -> float | None:
+    """Only that of a rendered clip is known."""
+    return None if SHARED in clip.parents else FOCAL_PX
+
+
+def as_480p(image: np.ndarray) -> np.ndarray:
+    """Fitted into 640 × 480, with its edges drawn out."""
+    zoom = min(640 / image.shape[1], 480 / image.shape[0])
+    image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    lacking = 0, 480 - image.shape[0], 0, 640 - image.shape[1]
+    return cv2.copyMakeBorder(image, *lacking, cv2.BORDER_REPLICATE)
 
 
 def real_clips() -> list[Path]:

@@ -3,24 +3,29 @@
 python -m benchmarks.mesh
 """
 
+import math
 import time
 
 import numpy as np
 
 from benchmarks.cases import real_clips
 from facewire import Tracker
+from facewire.core.frame import Canvas
 from facewire.formats.media.video import read_frames
 from facewire.mask.mesh_file import load_mesh
+from facewire.shapes.scheme import IBUG68
 
-INNER = slice(17, 68)
+POINTS = len(IBUG68)
+INNER = slice(len(IBUG68.select("jaw")), POINTS)
+CORNERS = IBUG68.select("eye_right_outer", "eye_left_outer")
 
 
 def misses_percent(face, mesh_mm, size_px):
     """Of the inner points, in percent of the face unit."""
-    focal_px, matrix = 0.75 * np.hypot(*size_px), face.pose.matrix
-    placed_mm = mesh_mm[:68] @ matrix[:3, :3].T + matrix[:3, 3]
+    focal_px, matrix = Canvas.of_size(*size_px).camera.focal_px, face.pose.matrix
+    placed_mm = mesh_mm[:POINTS] @ matrix[:3, :3].T + matrix[:3, 3]
     points_px = focal_px * placed_mm[:, :2] / placed_mm[:, 2:] + (np.array(size_px) - 1) / 2
-    unit_px = focal_px * np.linalg.norm(mesh_mm[36] - mesh_mm[45]) / face.pose.position_mm[2]
+    unit_px = focal_px * math.dist(*mesh_mm[CORNERS]) / face.pose.position_mm[2]
     return 100 * np.linalg.norm(points_px - face.points, axis=1)[INNER] / unit_px
 
 
@@ -35,8 +40,8 @@ def main():
                 if (mesh_mm := face.mesh_mm()) is not None:
                     costs_ms.append(1000 * (time.thread_time() - start_s))
                     levels, size_px = list(face.expression.values()), frame.image.shape[::-1]
-                    morphed_mm = mesh.rest_mm[:68] + np.tensordot(
-                        levels, mesh.movements_mm[:, :68], 1
+                    morphed_mm = mesh.rest_mm[:POINTS] + np.tensordot(
+                        levels, mesh.movements_mm[:, :POINTS], 1
                     )
                     own.append(misses_percent(face, mesh_mm, size_px))
                     served.append(misses_percent(face, morphed_mm, size_px))

@@ -25,11 +25,11 @@ from matplotlib.figure import Figure
 
 from benchmarks.cases import (
     CACHE,
-    FOCAL_PX,
     HEADS,
     ROOT,
     SHARED,
     case,
+    focal_px_of,
     peers_python,
     real_clips,
     score,
@@ -60,7 +60,7 @@ def picked(clip: Path, *options: str) -> Path:
 
 
 def tracked(model: Model | str, clip: Path, **options: object) -> dict[str, float]:
-    tracker = Tracker(model, focal_px=None if clip in real_clips() else FOCAL_PX)
+    tracker = Tracker(model, focal_px=focal_px_of(clip))
     results = (tracker.update(frame.image, frame.time_ms) for frame in read_frames(clip))
     return score(results, clip, **options)
 
@@ -121,7 +121,8 @@ def cost(args: argparse.Namespace) -> None:
             out, start_s = CACHE / f"sized-{frames}-{points}.fwm", time.perf_counter()
             command = ["-m", "facewire", "train", folder, "--out", out, "--recipe", args.recipe]
             run = subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL)
-            used = os.wait4(run.pid, 0)[2]
+            _, status, used = os.wait4(run.pid, 0)
+            assert status == 0, command
         print(
             f"{frames:3} frames of {points:3} points: {time.perf_counter() - start_s:5.1f} s,",
             f"CPU {used.ru_utime + used.ru_stime:5.1f} s, {used.ru_maxrss >> 10} MiB,",

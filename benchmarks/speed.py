@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import psutil
 
-from benchmarks.cases import SHARED, case, peers_python, real_clips
+from benchmarks.cases import SHARED, as_480p, case, peers_python, real_clips
 from benchmarks.files import measure
 from facewire import Tracker
 from facewire.formats.media.video import read_frames
@@ -88,8 +88,9 @@ def pictures() -> dict[str, dict[str, float]]:
     figures, tracker = {"facewire": {}, "MediaPipe": {}}, Tracker()
     for name, images in {"a face": faces, "no face": rooms}.items():
         with TemporaryDirectory() as folder:
-            np.save(path := Path(folder) / "pictures.npy", images := list(map(_as_480p, images)))
-            run = subprocess.run([peers_python(), "-c", _STILL_PEER, path], capture_output=True)
+            np.save(path := Path(folder) / "pictures.npy", images := list(map(as_480p, images)))
+            command = peers_python(), "-c", _STILL_PEER, path
+            run = subprocess.run(command, capture_output=True, check=True)
         figures["MediaPipe"][name], spent_s = float(run.stdout), []
         for image in images * 4:
             tracker.reset()
@@ -98,19 +99,13 @@ def pictures() -> dict[str, dict[str, float]]:
     return figures
 
 
-def _as_480p(image: np.ndarray) -> np.ndarray:
-    zoom = min(640 / image.shape[1], 480 / image.shape[0])
-    image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    return np.pad(image, ((0, 480 - image.shape[0]), (0, 640 - image.shape[1])), "edge")
-
-
 def coming_and_going() -> dict[str, float]:
     """Milliseconds a frame, as each real clip gives way to a room and comes back, by the second."""
     rooms, spent_s = sorted(SHARED.glob("data/photos/empty/*.jpg")), []
     for clip, path in zip(real_clips(), rooms, strict=False):
-        tracker, room = Tracker(), _as_480p(cv2.imread(str(path), 0))
+        tracker, room = Tracker(), as_480p(cv2.imread(str(path), 0))
         frames = islice(read_frames(clip), 300)
-        images = (room if it.index // 30 % 2 else _as_480p(it.image) for it in frames)
+        images = (room if it.index // 30 % 2 else as_480p(it.image) for it in frames)
         spent_s += [_timed_s(tracker, image) for image in images][1:]
     return dict(zip(("median", "p99"), 1000 * np.percentile(spent_s, (50, 99)), strict=True))
 

@@ -20,12 +20,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
-import cv2
 import numpy as np
 import pandas as pd
 
 from benchmarks.acted import acted_clip
-from benchmarks.cases import CACHE, HEADS, SHARED, real_clips
+from benchmarks.cases import CACHE, HEADS, SHARED, as_480p, real_clips
 from benchmarks.files import DECODE, lengthen, measure
 from facewire.formats.media.video import read_frames
 from facewire.study.spans import runs
@@ -113,7 +112,7 @@ def people(folder: Path, size: float) -> None:
             for who in (0, 1, 0, 2, 1):
                 for frame in islice(sources[who], 30, 30 + max(30, round(100 * size))):
                     video.mux(
-                        stream.encode(av.VideoFrame.from_ndarray(_boxed(frame.image), "bgr24"))
+                        stream.encode(av.VideoFrame.from_ndarray(as_480p(frame.image), "bgr24"))
                     )
             video.mux(stream.encode())
         _study(joined, folder / "out")
@@ -152,12 +151,6 @@ def _opening_s(report: Path) -> float:
         start_s = time.perf_counter()
         page.goto(report.as_uri())
         return time.perf_counter() - start_s
-
-
-def _boxed(image: np.ndarray) -> np.ndarray:
-    zoom = min(640 / image.shape[1], 480 / image.shape[0])
-    image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    return np.pad(image, ((0, 480 - image.shape[0]), (0, 640 - image.shape[1]), (0, 0)))
 
 
 def _events(clips: list[Path], out: Path) -> pd.DataFrame:

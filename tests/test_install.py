@@ -17,7 +17,7 @@ import facewire
 from facewire.tracker import compile_kernels
 
 ROOT = Path(__file__).parents[1]
-IS_CACHED = "from facewire.tracker import kernels_cached; print(kernels_cached())"
+IS_CACHED = "from facewire.tracker import *; print(kernels_cached(Tracker().model))"
 TRACK = """
 import facewire, numpy
 (face,) = facewire.Tracker().update(numpy.load("portrait.npy")).faces

@@ -1,7 +1,7 @@
 """Track frames into result files; the command line and the track job both run this."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from io import BufferedWriter, FileIO
 from itertools import chain, groupby
@@ -10,8 +10,6 @@ from typing import BinaryIO
 
 from facewire.errors import InputError
 from facewire.formats.aside import written_aside
-from facewire.formats.media.ahead import read_ahead
-from facewire.formats.media.folder import read_path
 from facewire.formats.media.frame import DecodedFrame
 from facewire.formats.outputs import Writer
 from facewire.formats.outputs.jsonl import jsonl_writer
@@ -20,7 +18,6 @@ from facewire.formats.outputs.overlay import overlay_writer
 from facewire.tracker import Tracker
 from facewire.tracking.model import Model
 from facewire.tracking.result import Result
-from facewire.types import Progress
 
 WRITERS: dict[str, Writer] = {
     ".jsonl": jsonl_writer,
@@ -48,15 +45,6 @@ class Counts:
 
 
 Tracked = Iterator[tuple[DecodedFrame, Result]]
-
-
-def track_file(
-    source: Path, outs: Sequence[Path], settings: TrackSettings, progress: Progress | None = None
-) -> Counts:
-    """`source` is a video, a picture or a folder of them; each out's suffix picks its format."""
-    frames = read_path(source, needs_colour(outs), progress, but=outs)
-    with closing(read_ahead(frames)) as ahead:
-        return write_results(tracked(ahead, settings), outs, settings)
 
 
 def needs_colour(outs: Iterable[Path]) -> bool:

@@ -13,6 +13,7 @@ from typing import Any
 import numba
 from numba.core import cgutils, compiler, ir
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.typed_passes import PreLowerStripPhis
@@ -40,6 +41,7 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         cpu_target.typing_context.refresh()
         return cpu_target.typing_context.resolve_value_type(self._callee)
 
+    @global_compiler_lock  # type: ignore[untyped-decorator]
     def compile(self, signature: Any) -> Any:
         """Without the cycle collector, which would take a tenth of the time."""
         was_collecting = gc.isenabled()

@@ -12,9 +12,7 @@ import psutil
 import pytest
 
 import facewire
-from facewire.batch import TrackSettings, track_file
 from facewire.formats.media.video import read_frames
-from facewire.formats.model import load_model
 from harness.serving import FACEWIRE, wait_until
 from tests.videos import write_video
 
@@ -97,14 +95,14 @@ def test_ctrl_c_leaves_the_old_file_and_no_other(clip, tmp_path, moment):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
 
 
-def test_pixels_that_are_not_square_give_the_same_pose(tmp_path, portrait):
+def test_pixels_that_are_not_square_give_the_same_pose(tmp_path, portrait, run_facewire):
     def tag(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
 
     narrow = cv2.resize(portrait, (384, 512), interpolation=cv2.INTER_AREA)
     write_video(tmp_path / "a.mp4", [portrait] * 5)
     write_video(tmp_path / "b.mp4", [narrow] * 5, tag=tag)
-    track_file(tmp_path, [tmp_path / "out.jsonl"], TrackSettings(load_model("generic")))
+    run_facewire("track", tmp_path, "--out", tmp_path / "out.jsonl")
     square, squeezed = results_in(tmp_path / "out.jsonl")[4::5]
     assert centre(squeezed) == pytest.approx(centre(square) * (0.75, 1), abs=2)
     far_mm = [result["faces"][0]["pose"]["position_mm"][2] for result in (square, squeezed)]

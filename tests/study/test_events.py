@@ -39,13 +39,20 @@ def starts(t, **readings):
 
 
 def test_a_blink_is_brief_and_may_start_from_lowered_lids(t):
-    blinks = held(t, 2, 0.3) + 0.5 * held(t, 14, 0.3)
+    blinks = held(t, 2, 0.3) + 0.55 * held(t, 14, 0.3)
     assert starts(t, closure=blinks + held(t, 5, 2) + 0.45 * held(t, 12, 5)) == {"blink": [2, 14]}
 
 
 def test_a_smile_that_wavers_is_one_and_a_twitch_is_none(t):
     smile = held(t, 3, 4) * (2 + 0.8 * np.sin(9 * t)) + 3 * held(t, 10, 0.2) + 1.5 * held(t, 14, 2)
     assert starts(t, smile=smile) == {"smile": [3]}
+
+
+def test_head_motion_is_by_time_where_the_frame_rate_drops():
+    t = np.r_[np.arange(0, 10, 1 / 30), np.arange(10, 20, 1 / 15)]
+    series = series_of(t, head=3 * t + 0j)
+    figures = summarise(series, find_events(series), {})
+    assert figures["head_motion_deg_s"] == pytest.approx(3, rel=0.02)
 
 
 def test_talking_needs_syllables(t):

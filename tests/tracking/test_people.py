@@ -88,6 +88,19 @@ def test_a_clearly_larger_face_takes_the_place_unless_the_user_chose_the_other(p
         assert middle(face) == pytest.approx(wanted[:2], abs=15)
 
 
+@pytest.mark.parametrize(
+    ("then", "yields"), [("set_neutral", False), ("clear_neutral", True), ("reset", True)]
+)
+def test_a_neutral_face_holds_the_place_until_it_is_cleared_or_reset(portrait, then, yields):
+    small, large, tracker = (100, 240, 70), (420, 240, 150), Tracker()
+    last_faces(tracker, stage(portrait, small))
+    tracker.set_neutral()
+    getattr(tracker, then)()
+    last_faces(tracker, stage(portrait, small))
+    [face] = last_faces(tracker, stage(portrait, small, large), 75)
+    assert middle(face) == pytest.approx((large if yields else small)[:2], abs=15)
+
+
 def test_only_so_many_people_are_remembered(her):
     tracker = Tracker()
     tracker.update(her)

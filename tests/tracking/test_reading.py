@@ -107,6 +107,18 @@ def test_a_reading_does_not_depend_on_where_the_stream_began(clip):
     assert np.abs(levels(0) - levels(60)).max(axis=1).mean() < 0.06
 
 
+def test_from_a_neutral_look_the_eyes_can_turn_both_ways(frame):
+    """Against the turned head, the eyes look to one side; in the mirror, to the other."""
+    tracker, mirrored = Tracker(), frame[:, ::-1]
+    alone = [last_faces(Tracker(), it)[0].expression for it in (frame, mirrored)]
+    turn = np.diff([it["eyeLookInLeft"] - it["eyeLookOutLeft"] for it in alone])[0]
+    last_faces(tracker, frame)
+    tracker.set_neutral()
+    after = last_faces(tracker, mirrored, 30)[0].expression
+    assert abs(turn) > 0.1
+    assert after["eyeLookInLeft"] - after["eyeLookOutLeft"] == pytest.approx(turn, abs=0.04)
+
+
 def test_a_held_smile_does_not_fade(frame):
     tracker = Tracker()
     first, last = (last_faces(tracker, frame, count)[0].expression for count in (9, 900))

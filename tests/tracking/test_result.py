@@ -1,12 +1,14 @@
 import copy
 import gc
 import pickle
+from dataclasses import asdict
 
 import numpy as np
 import psutil
 import pytest
 
 from facewire import Tracker
+from facewire.tracking.result import FACE_FIELDS
 from tests.staging import stage
 
 
@@ -25,6 +27,18 @@ def test_a_copy_has_every_field_and_what_was_changed(portrait, duplicate):
     twin = duplicate(result)
     assert twin.to_json(with_mask=True) == result.to_json(with_mask=True)
     assert np.array_equal(twin.faces[0].mesh_mm(), result.faces[0].mesh_mm())
+
+
+def test_a_face_as_a_dictionary_has_just_its_fields(portrait):
+    [face] = Tracker().update(portrait).faces
+    assert set(asdict(face)) == set(FACE_FIELDS) - {"action_units"}
+
+
+def test_a_tracker_with_a_face_refuses_to_be_copied(portrait):
+    tracker = Tracker()
+    tracker.update(portrait)
+    with pytest.raises(TypeError, match="cannot be copied"):
+        copy.deepcopy(tracker)
 
 
 def test_changing_a_face_does_not_change_the_tracker(portrait):

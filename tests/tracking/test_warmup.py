@@ -25,7 +25,7 @@ for frame in read_frames(Path(clip)):
     units = [face.action_units for face in faces]
     if frame.index == 80:
         tracker.reset(faces[0].points)
-print(kernels_cached() and bool(before), sorted(name for name, _ in loaded() - before))
+print(kernels_cached(tracker.model) and bool(before), sorted(name for name, _ in loaded() - before))
 """
 
 

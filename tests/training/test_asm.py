@@ -11,7 +11,7 @@ from facewire.tracking.model import Model
 from facewire.training.asm import fit_bundled_asm, fit_personal_asm
 from facewire.training.generic.stills import Still
 from facewire.training.personal.examples import find_examples
-from facewire.training.recipes import quietly
+from facewire.training.progress import quietly
 
 
 @pytest.fixture(scope="module")

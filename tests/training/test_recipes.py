@@ -2,6 +2,7 @@ import json
 import os
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -10,8 +11,10 @@ from facewire.formats.model import load_model, model_bytes, read_model
 from facewire.shapes.scheme import IBUG68
 from facewire.training.personal.examples import find_examples
 from facewire.training.personal.footage import unlabelled_faces
-from facewire.training.recipes import quietly, train
+from facewire.training.progress import quietly
+from facewire.training.recipes import train
 from tests.puppet import UNIT_PX, labels_of, median_percent, tracked
+from tests.videos import write_video
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -151,6 +154,15 @@ def test_the_video_teaches_nothing_before_it_is_known_whose_face_to_follow(talk,
     generic = load_model("generic")
     examples = find_examples(generic, labels_of(*talk[:2], (100, 110)), quietly)
     assert 10 < len(unlabelled_faces(generic, clip, examples, quietly)) <= 18
+
+
+def test_the_video_teaches_nothing_of_the_person_that_it_cuts_to(tmp_path, talk, portrait):
+    her = cv2.resize(cv2.cvtColor(portrait[:270, 60:390], cv2.COLOR_BGR2GRAY), (176, 144))
+    images = [cv2.cvtColor(it, cv2.COLOR_GRAY2BGR) for it in [*talk[0][:60], *[her] * 60]]
+    write_video(tmp_path / "cut.mp4", images)
+    generic = load_model("generic")
+    examples = find_examples(generic, labels_of(*talk[:2], (0, 10)), quietly)
+    assert 30 < len(unlabelled_faces(generic, tmp_path / "cut.mp4", examples, quietly)) <= 58
 
 
 def test_another_video_is_refused_or_teaches_nothing(puppet, clip):

@@ -9,6 +9,7 @@ from weakref import WeakSet
 
 from facewire.api.messages import PictureOptions
 from facewire.errors import BusyError
+from facewire.formats.model import load_model
 from facewire.store.folder import DataFolder
 from facewire.tracker import Tracker
 from facewire.tracking.model import Model
@@ -50,7 +51,7 @@ class Service:
         return Tracker(model, options.max_faces, smoothing, options.focal_px)
 
     def _compile(self) -> None:
-        if not kernels_cached():
+        if not kernels_cached(load_model("generic")):
             log.info("compiling for this processor; only the first run waits for it")
         for model in self._folder.models.describe_all():
             if model["bundled"]:

@@ -27,7 +27,7 @@ def prepare_tracking(
     cv2.setNumThreads(1)  # its threads would only spin on the cores that decode
     settings = TrackSettings(load_model(model), max_faces, smoothing, focal_px)
     settings.tracker()  # refuses a bad option before the wait
-    if not kernels_cached():
+    if not kernels_cached(settings.model):
         tell("Compiling for this processor; only the first run waits for it.")
         compile_kernels(model)
     return settings

@@ -18,7 +18,7 @@ _MIDDLE = complex(_WIDTH_PX - 1, _HEIGHT_PX - 1) / 2
 _RIGHT_EYE = IBUG68.select("eye_right")
 # Each eye's outline from its outer corner, the subject's right first. The left is read in a mirror.
 EYE_POINTS = np.array([_RIGHT_EYE, IBUG68.mirror_order()[_RIGHT_EYE]])
-_INNER_CORNER = 3
+INNER_CORNER = 3
 _CELLS = (_WIDTH_PX // CELL_PX) * (_HEIGHT_PX // CELL_PX) * LANES
 _GREY_COLUMNS, _GREY_ROWS = _WIDTH_PX // 2, _HEIGHT_PX // 2
 _GREYS = _GREY_COLUMNS * _GREY_ROWS
@@ -36,7 +36,7 @@ IRIS_UNITS = 0.1
 @kernel
 def eye_middle(points_px: Points, eye: int) -> complex:
     """Between the corners, which a blink does not move."""
-    outer, inner = EYE_POINTS[eye, 0], EYE_POINTS[eye, _INNER_CORNER]
+    outer, inner = EYE_POINTS[eye, 0], EYE_POINTS[eye, INNER_CORNER]
     return (place_of(points_px, outer) + place_of(points_px, inner)) * 0.5
 
 

@@ -145,10 +145,11 @@ class Finder:
         at, scores = seen.fit.placement, [seen.log_odds]
         for nudge in _NUDGES:
             start_px = at.after(nudge)(at.undo(seen.fit.points_px))
-            again = self._observer.glimpse(
-                self._frame, start_px, math.inf, not seen.fit.mirrored, math.inf
+            # In the other mirror, the same pixels give a second opinion.
+            log_odds, *_ = self._observer.glimpse(
+                self._frame, start_px, drift=math.inf, mirrored=not seen.fit.mirrored
             )
-            scores.append(max(again[0], self._needs.hopeful))
+            scores.append(max(log_odds, self._needs.hopeful))
         return seen._replace(log_odds=sum(scores) / len(scores))
 
     def _with_votes(self, seen: Sighting) -> Sighting:

@@ -42,7 +42,12 @@ class Observer:
         self._state = hold((parts, self.seen, self.reading))
 
     def glimpse(
-        self, frame: Frame, near_px: Points, drift: float, mirrored: bool, least_log_odds: float
+        self,
+        frame: Frame,
+        near_px: Points,
+        drift: float,
+        mirrored: bool,
+        least_log_odds: float = -math.inf,
     ) -> Glimpse:
         """Fit again from each answer while it is over `drift` from its start, or in doubt.
 
@@ -55,7 +60,7 @@ class Observer:
     def sight(
         self, frame: Frame, near_px: Points, drift: float, mirrored: bool = False
     ) -> Sighting | None:
-        log_odds = self.glimpse(frame, near_px, drift, mirrored, -math.inf)[0]
+        log_odds, *_ = self.glimpse(frame, near_px, drift, mirrored)
         return fetch(self.seen) if log_odds > -math.inf else None
 
     def read(self, frame: Frame) -> float:

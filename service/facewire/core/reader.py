@@ -32,7 +32,8 @@ _NOISE, _USUAL_ERROR_PERCENT = 0.05, 1.1  # of a channel at rest, where the poin
 _DOUBTS = np.where(np.char.startswith(CHANNELS, "eyeBlink"), 0, _NOISE)  # blinks are scaled apart
 _SHAPE_GAIN, EYE_GAIN = 4 * FEATURE_ONE, 2 * FEATURE_ONE
 MOST_EYE_OUTPUT = 1.5
-_LAST_FEATURES = 2 + 2 * EYE_OUTPUTS
+_SIZE_AND_CONTRAST = 2
+_LAST_FEATURES = _SIZE_AND_CONTRAST + 2 * EYE_OUTPUTS
 # Past this face unit and this contrast, more makes no difference.
 _AMPLE_UNIT_PX, _AMPLE_CONTRAST = 80.0, 12.0
 
@@ -107,6 +108,11 @@ def _level(said: float, doubt: float) -> float:
     return clamp(_KNEE * math.log1p(math.exp(min(said - doubt, 2) / _KNEE)) / (1 - doubt), 0, 1)
 
 
+def first_eye_feature(picks: Indices, point_count: int) -> int:
+    """Where `face_features` puts what the eyes say."""
+    return int(picks.shape[1]) + 2 * point_count + _SIZE_AND_CONTRAST
+
+
 @kernel
 def face_features(picks: Indices, frame: Frame, fit: Fit, eye_outputs: Floats) -> Features:
     """Cells, the upright shape, the face's size and contrast, and what each eye says."""
@@ -122,7 +128,8 @@ def face_features(picks: Indices, frame: Frame, fit: Fit, eye_outputs: Floats) -
     unit_px = abs(factor * frame.to_image.factor)
     features[at] = FEATURE_ONE * math.log(clamp(unit_px / _AMPLE_UNIT_PX, 0.01, 1))
     features[at + 1] = FEATURE_ONE * math.log(clamp(fit.contrast / _AMPLE_CONTRAST, 0.01, 1))
+    at += _SIZE_AND_CONTRAST
     for i in range(2 * EYE_OUTPUTS):
         output = eye_outputs[i // EYE_OUTPUTS, i % EYE_OUTPUTS]
-        features[at + 2 + i] = EYE_GAIN * clamp(output, -MOST_EYE_OUTPUT, MOST_EYE_OUTPUT)
+        features[at + i] = EYE_GAIN * clamp(output, -MOST_EYE_OUTPUT, MOST_EYE_OUTPUT)
     return features

@@ -20,6 +20,7 @@ CHANNELS = tuple(
 FULL_LOOK_DEG = 35.0  # the turn of an eye at which an eyeLook channel reads 1
 
 select_channels = PointScheme(CHANNELS).select
+HAS_REST = ~np.char.startswith(CHANNELS, "eyeLook")  # a look is a direction, and no habit of a face
 CHANNEL_MIRROR = PointScheme(CHANNELS).mirror_order()
 
 # The parts of the face that can be hidden, by four points each; the subject's right comes first.

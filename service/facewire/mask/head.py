@@ -232,9 +232,10 @@ def _is_due(head: Head, visibility: Floats, elapsed_s: float) -> bool:
         return False
     head.since_study_s[0], (yaw_deg, pitch_deg, _) = 0, turn_deg(head.aimed.pose)
     view = int(yaw_deg / _VIEW_DEG + _VIEWS / 2), int(pitch_deg / _VIEW_DEG + _VIEWS / 2)
-    is_due = head.studies[view] < _STUDIES_A_VIEW and mean_of(visibility) > _LEAST_STUDIED
-    head.studies[view] += is_due
-    return bool(is_due)
+    if head.studies[view] < _STUDIES_A_VIEW and mean_of(visibility) > _LEAST_STUDIED:
+        head.studies[view] += 1
+        return True
+    return False
 
 
 @kernel

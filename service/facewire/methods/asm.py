@@ -106,7 +106,7 @@ class ShapeFollower(Follower):
         return found.points_px[:count]
 
     def place(
-        self, frame: Frame, seen: Held[Sighting], steady_px: Points, elapsed_s: float
+        self, frame: Frame, seen: Held[Sighting], steady_px: Points, since_s: float
     ) -> tuple[Points, Floats]:
         sighting = self._sighting
         if not (self._anchors and self._last):

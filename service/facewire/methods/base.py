@@ -22,12 +22,12 @@ class Follower:
         return None
 
     def place(
-        self, frame: Frame, seen: Held[Sighting], steady_px: Points, elapsed_s: float
+        self, frame: Frame, seen: Held[Sighting], steady_px: Points, since_s: float
     ) -> tuple[Points, Floats]:
         """The model's own points and their visibility.
 
         `steady_px` is the locator's points, smoothed and with hidden points put on the mask.
-        `elapsed_s` is infinite in the first frame, and where smoothing is off.
+        `since_s` is infinite in the first frame, and where smoothing is off.
         """
         return steady_px, fetch(seen).visibility
 

@@ -78,14 +78,14 @@ class _PersonalFollower(Follower):
         )
 
     def place(
-        self, frame: Frame, seen: Held[Sighting], steady_px: Points, elapsed_s: float
+        self, frame: Frame, seen: Held[Sighting], steady_px: Points, since_s: float
     ) -> tuple[Points, Floats]:
-        _place(self._memory, seen, steady_px, elapsed_s)
+        _place(self._memory, seen, steady_px, since_s)
         return self._placed
 
 
 @kernel
-def _place(held: Held[_Memory], seen: Held[Sighting], steady_px: Points, elapsed_s: float) -> None:
+def _place(held: Held[_Memory], seen: Held[Sighting], steady_px: Points, since_s: float) -> None:
     """The anchors move smoothly, so only the corrections need steadying, and no more flow."""
     memory, fit, (factor, shift) = held.value, seen.value.fit, seen.value.fit.to_frame
     core = untransform(steady_px, factor, shift)
@@ -95,7 +95,7 @@ def _place(held: Held[_Memory], seen: Held[Sighting], steady_px: Points, elapsed
     doubt = _MOST_DOUBT * (1 - 1 / (1 + (strangeness(core, memory.unit_shapes) / _STRANGE) ** 2))
     clear = shared(memory.nearness, fit.clear)
     corrections = _corrections(start, shape, memory.trust, clear, core, memory.twins, doubt)
-    _steady(memory.shown, corrections, math.exp(-elapsed_s / _MEMORY_S))
+    _steady(memory.shown, corrections, math.exp(-since_s / _MEMORY_S))
     for point in range(len(start)):
         place = place_of(start, point) + place_of(memory.shown, point)
         put_place(memory.points_px, point, factor * place + shift)

@@ -53,7 +53,7 @@ class _PredictorFollower(Follower):
         self._method, self._points_px = method, start_px
 
     def place(
-        self, frame: Frame, seen: Held[Sighting], steady_px: Points, elapsed_s: float
+        self, frame: Frame, seen: Held[Sighting], steady_px: Points, since_s: float
     ) -> tuple[Points, Floats]:
         sighting = fetch(seen)
         method, to_frame = self._method, window_on(sighting.fit.placement)

@@ -8,6 +8,7 @@ from tempfile import TemporaryFile
 
 import cv2
 from filelock import lock_descriptor
+from threadpoolctl import threadpool_limits
 
 from facewire.errors import InputError
 from facewire.formats.aside import written_aside
@@ -80,7 +81,8 @@ class _Video:
     def _track(self, progress: Progress) -> None:
         from facewire.study.recording import Recording  # a run with no work needs none
 
-        cv2.setNumThreads(1)
+        cv2.setNumThreads(1)  # each process has one core
+        threadpool_limits(1)
         study, model = self.study, load_model(self.study.model)
         with TemporaryFile(dir=study.out) as spool:  # the system's own folder may be in memory
             recording = Recording(self.path, model, study.setup, spool, progress)

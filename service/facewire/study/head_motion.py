@@ -26,10 +26,10 @@ class _Stroke(NamedTuple):
 
 def head_speed(series: Series) -> Angles:
     """Degrees a second to the side and up, as the head itself is tilted; NaN out of view."""
-    fps = series.times.fps
-    steps = np.diff(series.head, prepend=np.nan) * fps * np.exp(1j * np.radians(series.roll_deg))
+    times, upright = series.times, np.exp(1j * np.radians(series.roll_deg))
+    steps = np.diff(series.head, prepend=np.nan) * upright / times.even_lengths_s
     steps[abs(steps) > _FASTEST_DEG_S] = np.nan
-    sigma = min(_SMOOTHING_S * fps, len(steps))
+    sigma = min(_SMOOTHING_S * times.fps, len(steps))
     side, up = (gaussian_filter1d(bridged(part), sigma) for part in _parts(steps))
     return np.where(np.isnan(steps), np.nan, side + 1j * up)
 
@@ -51,8 +51,9 @@ def _parts(angles: Angles) -> tuple[Doubles, Doubles]:
 def _gestures(along: Doubles, across: Doubles, times: Times, least_strokes: int) -> list[Span]:
     chains: list[list[_Stroke]] = []
     for span in sorted(runs(along > _MOVING_DEG_S) + runs(along < -_MOVING_DEG_S)):
-        stroke = _Stroke(span, span.of(along).sum() / times.fps)
-        aside_deg = abs(span.of(across).sum()) / times.fps
+        lengths_s = span.of(times.even_lengths_s)
+        stroke = _Stroke(span, float(span.of(along) @ lengths_s))
+        aside_deg = abs(float(span.of(across) @ lengths_s))
         is_far = abs(stroke.travel_deg) >= max(_LEAST_STROKE_DEG, _STRAIGHTNESS * aside_deg)
         if not is_far or span.length_s(times) > _LONGEST_STROKE_S:
             continue

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from facewire.mask.channels import CHANNELS
+from facewire.mask.channels import CHANNELS, HAS_REST
 from facewire.tracking.action_units import seen_levels
 from facewire.tracking.result import Face, Result
 from facewire.types import Doubles, Floats
@@ -17,7 +17,6 @@ _REST_EVERY = 5  # frames of a face
 _REST_PERCENTILE = 20
 # More than this is an expression, however long it is held. It is an action unit's first step.
 _MOST_REST = 0.2
-_HAS_REST = np.array([not name.startswith("eyeLook") for name in CHANNELS])
 
 
 class Census:
@@ -71,7 +70,7 @@ class Census:
 
     def _rest(self, ids: list[int]) -> Doubles:
         levels = np.concatenate([self._levels[it] for it in ids]).reshape(-1, len(CHANNELS))
-        rest, known = np.zeros(len(CHANNELS)), _HAS_REST & ~np.isnan(levels).all(axis=0)
+        rest, known = np.zeros(len(CHANNELS)), HAS_REST & ~np.isnan(levels).all(axis=0)
         if known.any():
             rest[known] = np.nanpercentile(levels[:, known], _REST_PERCENTILE, axis=0)
         return rest.clip(0, _MOST_REST)

@@ -76,8 +76,6 @@ def run_tasks(
 def _serve(pipe: Connection) -> None:
     exit_on_signals()
     Thread(target=_end_with_parent, daemon=True).start()
-    # Each process has one core. The libraries read these when the first task imports them.
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(pipe.recv()(lambda share, _: pipe.send(float(share))))

@@ -25,7 +25,6 @@ from facewire.study.hindsight import Census
 from facewire.study.series import Log, Times
 from facewire.study.summary import doubts, summarise
 from facewire.study.timeline import draw_timeline
-from facewire.tracker import Tracker
 from facewire.tracking.model import Model
 from facewire.tracking.people import Person
 from facewire.tracking.result import Face, Result
@@ -101,7 +100,7 @@ class Recording:
         )
 
     def _tracked(self, people: dict[int, Person]) -> Iterator[Result]:
-        settings, tracker = self._settings, None
+        tracker = None
         frames = read_frames(
             self._video, False, lambda share, step: self._progress(_TRACKING_SHARE * share, step)
         )
@@ -109,8 +108,7 @@ class Recording:
             with closing(read_ahead(frames)) as ahead:
                 for frame in ahead:
                     if tracker is None:
-                        options = settings.max_faces, settings.smoothing, settings.focal_px
-                        tracker = Tracker(settings.model, *options, frame.pixel_aspect)
+                        tracker = self._settings.tracker(frame.pixel_aspect)
                         self._height, self._width = frame.image.shape[:2]
                     result = tracker.update(frame.image, frame.time_ms)
                     people |= tracker.present
@@ -161,7 +159,7 @@ class Recording:
         pictures = [it for id, it in self._pictures.items() if person_of.get(id) == person]
         return Findings(
             person=person,
-            summary=summarise(series, events, log.unit_means),
+            summary=summarise(series, events, log.unit_means(self._times)),
             events=sorted(listed, key=lambda row: row[1:]),
             timeline_svg=draw_timeline(series, events),
             picture_jpeg=max(pictures)[1] if pictures else None,

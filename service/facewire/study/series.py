@@ -7,18 +7,18 @@ from math import nan
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
 
-from facewire.tracking.action_units import ACTION_UNITS
+from facewire.core.frame import FRAME_MS
+from facewire.tracking.action_units import ACTION_UNITS, LIP_GAP_SCALE
 from facewire.tracking.result import Face
-from facewire.types import Doubles, Floats
+from facewire.types import Doubles, Flags, Floats
 
-Flags = NDArray[np.bool_]
 Angles = NDArray[np.complex128]  # yaw + i pitch, in degrees
 
 _BLINKS = ("eyeBlinkLeft", "eyeBlinkRight")
-_LIP_GAP = (0, 1, 5), (0, 2, 27)  # AU25, and the millimetres that it stands for
+_UNIT_MM = 90  # of an ordinary face
 _RATE_FRAMES = 8  # some cameras stamp their frames in bunches
-_LONE_FRAME_S = 1 / 30
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,18 @@ class Times:
         starts_s = np.maximum.accumulate(times_ms) / 1000
         apart = min(_RATE_FRAMES, len(starts_s) - 1)
         step_s = float(np.median(starts_s[apart:] - starts_s[:-apart])) / apart if apart else 0
-        step_s = step_s or _LONE_FRAME_S
+        step_s = step_s or FRAME_MS / 1000
         return cls(np.append(starts_s, starts_s[-1] + step_s), 1 / step_s)
 
     @cached_property
     def lengths_s(self) -> Doubles:
         return np.diff(self.edges_s)
+
+    @cached_property
+    def even_lengths_s(self) -> Doubles:
+        """As if no frames were stamped in bunches; never 0."""
+        even_s: Doubles = uniform_filter1d(self.lengths_s, _RATE_FRAMES)
+        return even_s.clip(0.1 / self.fps)
 
     def total_s(self, frames: Flags) -> float:
         return float(self.lengths_s[frames].sum())
@@ -83,9 +89,9 @@ class Log:
         for angles in pose, pose and pose.facing, face.gaze:
             self._readings.extend((angles.yaw, angles.pitch) if angles else (nan, nan))
 
-    @property
-    def unit_means(self) -> dict[str, float]:
-        means = np.ma.masked_invalid(self._rows(self._units)).mean(axis=0, dtype=float).tolist()
+    def unit_means(self, times: Times) -> dict[str, float]:
+        units = np.ma.masked_invalid(self._rows(self._units))
+        means = np.ma.average(units, 0, times.even_lengths_s[self._frames]).tolist()
         return {unit: it for unit, it in zip(ACTION_UNITS, means, strict=True) if it is not None}
 
     def _rows(self, values: "array[float]") -> Floats:
@@ -107,7 +113,7 @@ class Log:
             quality=quality,
             closure=closure,
             smile=over_time(units["AU12"]),
-            lip_gap_mm=np.interp(over_time(units["AU25"]), *_LIP_GAP),
+            lip_gap_mm=_UNIT_MM * np.interp(over_time(units["AU25"]), *LIP_GAP_SCALE),
             roll_deg=roll_deg,
             head=head,
             facing=facing,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import grey_opening
 
-from facewire.study.series import Flags, Times
-from facewire.types import Doubles
+from facewire.study.series import Times
+from facewire.types import Doubles, Flags
 
 
 class Span(NamedTuple):

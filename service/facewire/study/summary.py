@@ -7,9 +7,9 @@ import numpy as np
 from facewire.study.details import Event, Findings, VideoFacts
 from facewire.study.events import Events
 from facewire.study.head_motion import head_speed
-from facewire.study.series import Flags, Series
+from facewire.study.series import Series
 from facewire.tracking.action_units import ACTION_UNITS
-from facewire.types import Doubles
+from facewire.types import Doubles, Flags
 
 _LEAST_FPS = 15  # a blink can fall between two slower frames
 _LEAST_QUALITY, _LEAST_SHARE = 0.5, 0.5

@@ -12,7 +12,8 @@ from facewire.types import Doubles
 
 _in_order = itemgetter(*CHANNELS)
 _FULL = 5.0  # so a unit is present, at 1, when a fifth of its movement is made
-_PARTED_UNITS, _WIDE_APART_UNITS = 0.025, 0.3  # the gap between the lips at 1 and at 5: 2 and 27 mm
+_PARTED_UNITS, _WIDE_APART_UNITS = 0.025, 0.3
+LIP_GAP_SCALE = (0, 1, _FULL), (0, _PARTED_UNITS, _WIDE_APART_UNITS)  # AU25, and the gap
 _MOVEMENTS = {
     "AU01": ("browInnerUp",),  # inner brow raiser
     "AU02": ("browOuterUp",),  # outer brow raiser
@@ -50,7 +51,7 @@ def seen_levels(expression: Mapping[str, float], unseen: Collection[str]) -> Dou
 
 
 def action_units(levels: Doubles, lip_gap_units: float) -> dict[str, float]:
-    """From `seen_levels`."""
+    """From `seen_levels`. Where the gap is NaN, AU25 goes by the jaw."""
     units = np.empty(len(ACTION_UNITS))
     _fill_units(units, levels, lip_gap_units)
     return {name: it for name, it in zip(ACTION_UNITS, units.tolist(), strict=True) if it >= 0}
@@ -67,7 +68,7 @@ def _fill_units(units: Doubles, levels: Doubles, lip_gap_units: float) -> None:
                 if _SIDES[unit, movement, i] and not math.isnan(levels[i]):
                     whole, sides = whole + levels[i], sides + 1
             strongest = max(strongest, whole / sides) if sides else strongest
-        by_gap = unit == _LIPS_PART and strongest >= 0
+        by_gap = unit == _LIPS_PART and strongest >= 0 and not math.isnan(lip_gap_units)
         units[unit] = rounded(_lips_part(lip_gap_units) if by_gap else _FULL * strongest, 1000)
 
 

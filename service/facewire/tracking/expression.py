@@ -10,7 +10,14 @@ from facewire.core.reader import GAP_UNITS, LIP_GAP, LOG_ERROR, Reading
 from facewire.held import Held
 from facewire.kernels import clamp, copy_into, kernel, mean_of, rounded
 from facewire.mask.camera import angles_deg, from_sight_line
-from facewire.mask.channels import CHANNEL_PARTS, CHANNELS, EYE_PARTS, FULL_LOOK_DEG, PART_POINTS
+from facewire.mask.channels import (
+    CHANNEL_PARTS,
+    CHANNELS,
+    EYE_PARTS,
+    FULL_LOOK_DEG,
+    HAS_REST,
+    PART_POINTS,
+)
 from facewire.mask.head import Head
 from facewire.shapes.procrustes import place_of
 from facewire.tracking.record import Record, put_angles
@@ -31,7 +38,6 @@ _COUNT = len(CHANNELS)
 _MOST_REST, _REST_RISE, _REST_FALL = 0.15, 0.06, 0.15
 _RESTING_GAP_UNITS, _MOST_RESTING = 0.025, 0.5
 _LONGEST_STEP_S = 0.2
-_HAS_REST = ~np.char.startswith(CHANNELS, "eyeLook")
 # For each eye, the right first: its channels for looking to image right and left, up and down.
 _LOOKS = np.array(
     [
@@ -42,6 +48,8 @@ _LOOKS = np.array(
         )
     ]
 )
+_OPPOSITE_LOOK = np.zeros(_COUNT, int)
+_OPPOSITE_LOOK[_LOOKS] = _LOOKS[:, (1, 0, 3, 2)]
 
 
 class Expression(NamedTuple):
@@ -91,8 +99,8 @@ def express(
         seen = 0.0 if hidden >> CHANNEL_PARTS[i, 0] & hidden >> CHANNEL_PARTS[i, 1] & 1 else 1.0
         # What comes into view counts at once, and what goes fades.
         memory.shown[i] = max(seen, memory.shown[i] * easing)
-        level = (levels[i] - neutral[i]) / max(1 - neutral[i], 0.3)
-        if seen and _HAS_REST[i]:
+        level = _past_neutral(levels, neutral, i)
+        if seen and HAS_REST[i]:
             memory.rest[i] = _rested(memory.rest[i], level, resting_s)
         level *= (
             level**2 * (1 + 2 * memory.rest[i] ** 2) / (level**2 + 2 * memory.rest[i] ** 2 + 1e-9)
@@ -107,9 +115,17 @@ def express(
 
 
 @kernel
+def _past_neutral(levels: Floats, neutral: Floats, i: int) -> float:
+    """A neutral look moves the middle, so the eyes can leave it both ways."""
+    if HAS_REST[i]:
+        return float((levels[i] - neutral[i]) / max(1 - neutral[i], 0.3))
+    return float(levels[i] - neutral[i] - levels[_OPPOSITE_LOOK[i]] + neutral[_OPPOSITE_LOOK[i]])
+
+
+@kernel
 def _is_resting(levels: Floats) -> bool:
     for i in range(_COUNT):
-        if _HAS_REST[i] and levels[i] > _MOST_RESTING:
+        if HAS_REST[i] and levels[i] > _MOST_RESTING:
             return False
     return bool(GAP_UNITS * levels[LIP_GAP] < _RESTING_GAP_UNITS)
 

@@ -48,7 +48,7 @@ class Person:
         self.has_claim = False  # to the place that it lost
         self.missing_s = 0.0
         self.strikes = 0
-        self.cut_from = 0  # the id of the person whose place this one took in mid-track
+        self.cut_from: int | None = None  # the id whose place this one took in mid-track
         self._last_pose_deg = 0j  # yaw and pitch at the last signature
         self.usual_likeness = _FIRST_LIKENESS  # of each signature to those before it
         # A mean for each view, and then one of the last few.
@@ -100,6 +100,12 @@ class Person:
         )
         _blend(self._means[-1], self._units[-1], signature, _RECENT_SHARE)
 
+    def take_over(self, newcomer: "Person") -> None:
+        """What the user said of a newcomer who has turned out to be this person."""
+        self.proven, self.chosen = self.proven or newcomer.proven, self.chosen or newcomer.chosen
+        if newcomer.neutral is not NO_NEUTRAL:
+            self.neutral, self.rest[:] = newcomer.neutral, newcomer.rest
+
     def was_near(self, fit: Fit) -> bool:
         units = min(_PLACE_UNITS + _ROAM_UNITS_S * self.missing_s, _WIDEST_UNITS)
         return self.missing_s < _PLACE_S and same_place(self.last.placement, fit.placement, units)
@@ -115,7 +121,8 @@ class People:
         """Forget all but those with a neutral face, and count ids from 1 again."""
         self.absent = [it for it in self.absent if it.neutral is not NO_NEUTRAL]
         for person in self.absent:
-            person.id, person.missing_s, person.has_claim = 0, _PLACE_S, False
+            person.id, person.missing_s, person.cut_from = 0, _PLACE_S, None
+            person.has_claim = person.proven = person.chosen = False
         self._ids = count(1)
 
     def name(self, person: Person) -> int:
@@ -149,9 +156,8 @@ class People:
                 apart = abs(person.last.placement.shift - fit.placement.shift) / fit.placement.scale
                 return 0.01 / (1 + apart) if near else -1.0
             needed = self._needs.near if near else self._needed_to_be_known()
-            blurred = (
-                near and person.missing_s < _INSTANT_S
-            )  # by the move that lost it, most likely
+            # The move that lost a face most likely blurs it too.
+            blurred = near and person.missing_s < _INSTANT_S
             return person.likeness(signature) - (needed / 2 if blurred else needed)
 
         best = max(self.absent, key=margin, default=None)
@@ -177,6 +183,7 @@ class People:
         if theirs < self._needed_to_be_known():
             other, theirs = None, 0.0
         if other and self._turns_out_to_be(person, other):
+            other.take_over(person)
             return self.admit(other)
         if own > person.least_likeness(pose_deg, self._needs.same) and theirs < own + _CLEARLY:
             person.strikes, person.jolted = 0, False
@@ -207,7 +214,8 @@ class People:
             if other.id == person.cut_from
             else self._needed_to_be_known()
         )
-        return other.likeness(person.signature) > needed or not (count or person.cut_from)
+        is_blank = not count and person.cut_from is None
+        return is_blank or other.likeness(person.signature) > needed
 
 
 def _view_of(pose_deg: complex) -> int:

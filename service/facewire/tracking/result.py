@@ -1,10 +1,11 @@
-"""What a tracker says about one frame. A field added to `Face` reaches every interface."""
+"""What a tracker says about one frame. Every interface takes its fields from `Face`."""
 
+import math
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import orjson
@@ -44,28 +45,22 @@ class Gaze:
     from_camera_deg: float
 
 
-@dataclass(slots=True)
-class Face:
-    id: int
-    confidence: float
-    points: Points
-    visibility: Floats | None = None  # (n_points,), 0 to 1
-    pose: Pose | None = None
-    expression: dict[str, float] | None = None  # ARKit names, 0 to 1
-    mask: Points | None = None  # the 3D mask's vertices in the picture, for drawing
-    unseen: list[str] | None = None  # the channels whose part of the face is hidden
-    irises: Points | None = None  # the subject's right first
-    gaze: Gaze | None = None
-    quality: float | None = None
-    _record: Record | None = field(default=None, repr=False, compare=False)
-    _numbers: bytearray = field(init=False, repr=False, compare=False)
-    _layout: np.dtype[np.void] = field(init=False, repr=False, compare=False)
+class _Recorded:
+    """The numbers that a tracker's face is made from. They are no fields."""
+
+    __slots__ = ("_layout", "_numbers", "_record")
+    _layout: np.dtype[np.void]
+    _numbers: bytearray
+    _record: Record | None
+
+    def __post_init__(self) -> None:
+        self._record = None
 
     @classmethod
-    def recorded(cls, id: int, numbers: bytearray, layout: np.dtype[np.void]) -> "Face":
-        """Each field is made from the numbers when it is first asked for."""
+    def recorded(cls, numbers: bytearray, layout: np.dtype[np.void]) -> Self:
+        """Each field is made when it is first asked for."""
         face = object.__new__(cls)
-        face.id, face._numbers, face._layout = id, numbers, layout
+        face._numbers, face._layout = numbers, layout
         return face
 
     def __getattr__(self, name: str) -> Any:
@@ -82,18 +77,33 @@ class Face:
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         """A copy leaves unmade what is not made yet."""
         made = {}
-        for name in self.__slots__:
+        for name in (*self.__slots__, *_Recorded.__slots__):
             with suppress(AttributeError):
                 made[name] = object.__getattribute__(self, name)
         if "_numbers" in made:
             made.pop("_record", None)
         return None, made
 
+
+@dataclass(slots=True)
+class Face(_Recorded):
+    id: int
+    confidence: float
+    points: Points
+    visibility: Floats | None = None  # (n_points,), 0 to 1
+    pose: Pose | None = None
+    expression: dict[str, float] | None = None  # ARKit names, 0 to 1
+    mask: Points | None = None  # the 3D mask's vertices in the picture, for drawing
+    unseen: list[str] | None = None  # the channels whose part of the face is hidden
+    irises: Points | None = None  # the subject's right first
+    gaze: Gaze | None = None
+    quality: float | None = None
+
     @property
     def action_units(self) -> dict[str, float] | None:
         if self.expression is None:
             return None
-        gap_units = 0.0 if self._record is None else float(self._record["lip_gap_units"])
+        gap_units = math.nan if self._record is None else float(self._record["lip_gap_units"])
         return action_units(seen_levels(self.expression, self.unseen or ()), gap_units)
 
     def mesh_mm(self) -> Floats | None:
@@ -130,7 +140,7 @@ _MAKERS = _WITHOUT_MASK | {
 }
 _MATRIX = "pose.matrix"
 _ALWAYS = ("id", "confidence")
-FACE_FIELDS = (*(it.name for it in fields(Face) if it.name[0] != "_"), "action_units")
+FACE_FIELDS = (*(it.name for it in fields(Face)), "action_units")
 ALL_FIELDS = frozenset((*FACE_FIELDS, _MATRIX)) - {"mask"}  # which has an option of its own
 DEFAULT_FIELDS = ALL_FIELDS - {"action_units", _MATRIX}
 

@@ -19,7 +19,7 @@ _WITH_A_FACE = 0.3  # the pace of the search for rolled faces, while some face i
 _STILL_ALONE, _STILL_WITH_A_FACE = 0.1, 0.05
 _BACKGROUND = 1 / 3  # a face this much smaller than all that are followed waits for that pace
 _WATCH_GAP_S = 0.09
-_SPARE_FITS_A_SECOND = 200  # beyond what the upright sweep takes: this bounds the cost of a frame
+_SPARE_FITS_A_SECOND = 200  # beyond what the upright sweep takes: this bounds the cost
 RIVALS_S = 2.0
 
 

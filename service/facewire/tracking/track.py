@@ -1,7 +1,7 @@
 """One face, from the frame where it is found to the one where it is lost."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -114,14 +114,21 @@ class Track:
 
     def face(self, id: int) -> Face:
         """What the last `advance` found."""
-        face = Face.recorded(id, self._numbers.copy(), self._layout)
+        face = Face.recorded(self._numbers.copy(), self._layout)
+        face.id = id
         if self._own:
             face.points, face.visibility = self._own.result()
         return face
 
-    def set_neutral(self) -> None:
-        self.person.neutral, self.person.chosen = self._memory.expression.as_neutral(), True
-        self.person.rest[:] = 0
+    def set_neutral(self) -> bool:
+        """False if the last frame gave no expression to take."""
+        if self._fits:
+            self.person.neutral, self.person.rest[:] = self._memory.expression.as_neutral(), 0
+            self.person.proven = self.person.chosen = True
+        return self._fits
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a tracker that follows a face cannot be copied: kernels hold its state")
 
     def _recognise(self, people: People) -> None:
         signature = self._observer.signature()

@@ -1,6 +1,7 @@
 """A stream's faces: who is followed, who has gone, and who has arrived."""
 
 from itertools import chain
+from numbers import Real
 
 import cv2
 import numpy as np
@@ -52,28 +53,27 @@ class StreamTracker:
         self._max_faces, self._smoothing, self._focal_px = max_faces, smoothing, focal_px
         self._pixel_aspect = pixel_aspect
         self._canvas = Canvas.of_size(0, 0)
-        self._search: Search | None = None
         self._tracks: list[Track] = []
         self.reset()
 
     def reset(self, points: ArrayLike | None = None) -> None:
         """Start afresh: from these points if given, or else with a search of the whole picture."""
         self._given_px = None if points is None else self._checked(points)
+        self._search: Search | None = None
         self._let_go(self._tracks)
         self.people.restart()
         self._tracks, self._clock, self._frame_count = [], Clock(), 0
         self._since_rivals_s = 0.0
 
     def set_neutral(self) -> int:
-        """Take the faces as they are now for their resting faces; answers how many there are."""
-        for track in self._tracks:
-            track.set_neutral()
-        return len(self._tracks)
+        """Take the faces as they are now for their resting faces; answers how many were read."""
+        return sum([track.set_neutral() for track in self._tracks])
 
     def clear_neutral(self) -> None:
         """Undo `set_neutral`, also for people who are out of view."""
         for person in self.people.absent + [track.person for track in self._tracks]:
-            person.neutral = NO_NEUTRAL
+            if person.neutral is not NO_NEUTRAL:
+                person.neutral, person.chosen = NO_NEUTRAL, False
 
     @property
     def present(self) -> dict[int, Person]:
@@ -283,8 +283,8 @@ def _stretched(face: Face, across: float) -> Face:
 
 
 def _check_range(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise InputError(f"{name} must be {low:g} to {high:g}, got {value}")
+    if not (isinstance(value, float | Real) and low <= value <= high):
+        raise InputError(f"{name} must be {low:g} to {high:g}, got {value!r}")
 
 
 def _check_image(image: Image) -> None:

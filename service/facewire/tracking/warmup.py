@@ -47,22 +47,23 @@ def warm_up(model: Model) -> None:
             track.face(1)
         action_units(np.zeros(len(CHANNELS)), 0.0)
         track.follow(frame)
-    if (mark := _mark()) and not mark.exists():
+    if (mark := _mark(model)) and not mark.exists():
         with suppress(OSError):
             mark.touch()
 
 
-def kernels_cached() -> bool:
-    """Whether an earlier run compiled the kernels, from this source and for this processor."""
-    mark = _mark()
+def kernels_cached(model: Model) -> bool:
+    """Whether an earlier run of this install compiled such a model's kernels for this processor."""
+    mark = _mark(model)
     return mark is not None and mark.exists()
 
 
-def _mark() -> Path | None:
+def _mark(model: Model) -> Path | None:
     """Named as numba's own cache files are, so that whatever clears those clears it too."""
     some_kernel: Any = clamp
     if (folder := some_kernel.stats.cache_path) is None:
         return None
     processor = some_kernel.targetctx.codegen().magic_tuple()  # what numba files a kernel under
-    made_for = sys.version, numba.__version__, processor, Path(__file__).stat().st_mtime
+    kind = type(model.method).__name__, model.locator is model.core.locator
+    made_for = kind, sys.version, numba.__version__, processor, Path(__file__).stat().st_mtime
     return Path(folder) / f"warm-{hashlib.sha256(repr(made_for).encode()).hexdigest()[:16]}.nbi"

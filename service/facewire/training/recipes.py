@@ -16,7 +16,6 @@ from facewire.tracking.model import Model
 from facewire.training import Recipe
 from facewire.training.asm import fit_personal_asm
 from facewire.training.genes import DEFAULTS, Genome
-from facewire.training.learners.per_point import part
 from facewire.training.personal.anchoring import without_blunders
 from facewire.training.personal.examples import Example, LabelledExample, find_examples
 from facewire.training.personal.footage import model_label, unlabelled_faces
@@ -24,6 +23,7 @@ from facewire.training.personal.left_out import Fold, describe, train_folds
 from facewire.training.personal.levels import fit_personal
 from facewire.training.personal.paper import fit_baseline, fit_paper
 from facewire.training.personal.tempering import find_twins, temper
+from facewire.training.progress import part, quietly
 from facewire.types import Progress
 
 
@@ -39,10 +39,6 @@ _WAYS = {
     "linear": _Way(fit_baseline, 4),
     "asm": _Way(lambda core, examples, _, *rest: fit_personal_asm(examples, core, *rest), 2),
 }
-
-
-def quietly(share: float, step: str) -> None:
-    """The progress of those who do not watch it."""
 
 
 def train(

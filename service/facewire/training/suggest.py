@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from facewire.batch import TrackSettings, tracked
 from facewire.errors import InputError
 from facewire.formats.media.video import read_frames
-from facewire.tracker import Tracker
+from facewire.formats.model import load_model
 from facewire.tracking.result import Face
 from facewire.types import Progress, Shapes
 
@@ -27,9 +28,9 @@ def suggest_frames(
 
 
 def _faces_in(video: Path, progress: Progress) -> Iterator[tuple[int, Face]]:
-    tracker = Tracker(smoothing=False)
-    for frame in read_frames(video, progress=progress):
-        for face in tracker.update(frame.image, frame.time_ms).faces:
+    settings = TrackSettings(load_model("generic"), smoothing=False)
+    for frame, result in tracked(read_frames(video, progress=progress), settings):
+        for face in result.faces:
             yield frame.index, Face(face.id, face.confidence, face.points, face.visibility)
 
 

@@ -23,7 +23,9 @@ def can_blink(photo: Photo) -> bool:
 
 def random_closures(rng: Generator) -> Floats:
     closures = np.full(2, 1 if rng.random() < _SHUT else rng.random(), np.float32)
-    closures[rng.integers(2)] *= rng.random() > _WINKS
+    eye = rng.integers(2)
+    if rng.random() <= _WINKS:
+        closures[eye] = 0
     return closures
 
 

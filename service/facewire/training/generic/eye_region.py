@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facewire.core.eyes import INNER_CORNER
 from facewire.training.generic.stills import resample
 from facewire.types import Floats, Gray, Indices, Points
 
 _UPPER, _LOWER = [1, 2], [5, 4]  # among an eye's points, each from the outer corner
-_INNER_CORNER = 3
 _REACH = 0.9
 
 
@@ -17,8 +17,8 @@ class EyeRegion:
     def __init__(self, image: Gray, points_px: Points, eye: Indices) -> None:
         self._image, self._points_px, self._eye = image, points_px, eye
         outline = points_px[eye] @ (1, 1j)
-        self._middle = middle = (outline[0] + outline[_INNER_CORNER]) / 2
-        across = outline[_INNER_CORNER] - outline[0]
+        self._middle = middle = (outline[0] + outline[INNER_CORNER]) / 2
+        across = outline[INNER_CORNER] - outline[0]
         self._across, self.width_px = across * np.sign(across.real), float(abs(across))
         reach_px = _REACH * self.width_px
         left, top = (max(int(it - reach_px), 0) for it in (middle.real, middle.imag))

@@ -67,10 +67,10 @@ def read_heads(folder: Path) -> Heads:
     # The whole shape would shut the eye, which no look down does.
     offsets_cm[np.char.startswith(CHANNELS, "eyeLookDown")] *= 0.7
     return Heads(
-        np.array([person["vertices"] for person in people], np.float32),
-        np.asarray(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY)),
-        mesh["triangles"].astype(np.int32),
-        mesh["landmarks"].astype(np.int32),
-        offsets_cm,
-        colours.mean(axis=0),
+        vertices_cm=np.array([person["vertices"] for person in people], np.float32),
+        shades=np.asarray(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY)),
+        triangles=mesh["triangles"].astype(np.int32),
+        landmarks=mesh["landmarks"].astype(np.int32),
+        offsets_cm=offsets_cm,
+        mean_colours=colours.mean(axis=0),
     )

@@ -14,9 +14,8 @@ from facewire.types import Indices
 
 _SIZE = 64
 _MOST_DEG, _LEAST_CLEAR, _MOST_ERROR_UNITS = 65.0, 0.9, 0.035
-_NOISE = (
-    0.5  # as a share of a feature's mean variance: real people vary in ways that renders do not
-)
+# As a share of a feature's mean variance: real people vary in ways that renders do not.
+_NOISE = 0.5
 
 
 def fit_identity(readings: Readings, truth: Truth, picks: Indices) -> Network:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from facewire.core.eyes import EYE_POINTS
+from facewire.core.eyes import EYE_POINTS, INNER_CORNER
 from facewire.mask.channels import select_channels
 from facewire.shapes.scheme import IBUG68
 from facewire.training.generic.photos import Photo
@@ -90,7 +90,7 @@ def estimated_gazes(photos: list[Photo], marks_cm: Floats) -> Floats:
     more people look at the camera than at any other place.
     """
     turns = np.array([head_rotation(photo, marks_cm)[:2] for photo in photos])
-    corners = EYE_POINTS[:, [0, 3]].ravel()
+    corners = EYE_POINTS[:, [0, INNER_CORNER]].ravel()
     seen = [
         (it.irises_px.mean(axis=0) - it.points_px[corners].mean(axis=0)) / it.unit_px
         for it in photos

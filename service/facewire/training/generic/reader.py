@@ -12,6 +12,7 @@ from facewire.core.reader import (
     LIP_GAP,
     LOG_ERROR,
     MOST_EYE_OUTPUT,
+    first_eye_feature,
 )
 from facewire.kernels import frozen
 from facewire.mask.channels import (
@@ -81,7 +82,7 @@ def fit_eye_reader(rng: Generator, readings: Readings, truth: Truth, effort: flo
 
 def add_eyes(readings: Readings, eye: Network, picks: Indices) -> None:
     """Put what the eyes say among the face's features."""
-    count, first = len(readings.stills), picks.shape[1] + 2 * len(MIRROR) + 2
+    count, first = len(readings.stills), first_eye_feature(picks, len(MIRROR))
     said = outputs_of(eye, readings.eye_features.reshape(2 * count, -1)).reshape(count, 2, -1)
     own = said.clip(-MOST_EYE_OUTPUT, MOST_EYE_OUTPUT).reshape(count, -1)
     readings.face_features[:, first : first + 2 * EYE_OUTPUTS] = EYE_GAIN * own
@@ -139,8 +140,8 @@ def _with_full_blinks(
 
 def _levels(readings: Readings, truth: Truth) -> Floats:
     levels, drawn = truth.expressions[readings.stills], ~np.isnan(readings.closures[:, 0])
-    # Seen from above, lids hide open eyes too. So the labelling model's "perhaps shut" is more often
-    # a look down.
+    # Seen from above, lids hide open eyes too. So the labelling model's "perhaps shut" is more
+    # often a look down.
     bowed = truth.from_photo[readings.stills] & (readings.poses_deg[:, 1] < _BOWED_DEG)
     lids = np.ix_(bowed & ~np.isnan(levels[:, _JAW_OPEN]), _LIDS[:, 0])
     levels[lids] = np.nan_to_num(levels[lids], nan=_BOWED_CLOSURE)
@@ -153,7 +154,7 @@ def _levels(readings: Readings, truth: Truth) -> Floats:
 def face_mirror(picks: Indices, count: int) -> Mirror:
     cells = np.searchsorted(picks[0], picks[1])
     shape = len(cells) + (2 * MIRROR[:, None] + (0, 1)).ravel()
-    first = len(cells) + len(shape) + 2
+    first = first_eye_feature(picks, len(MIRROR))
     eyes = first + np.roll(np.arange(2 * EYE_OUTPUTS), EYE_OUTPUTS)
     mirror = Mirror.reordering(
         np.r_[cells, shape, first - 2, first - 1, eyes, first + len(eyes) : count]

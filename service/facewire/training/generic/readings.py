@@ -1,6 +1,7 @@
 """Examples for the reader: what it would sample of a located face, and what it should answer."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,7 @@ def make_readings(
     encounters = Encounters(material, locator)
     at_the_camera = truth.from_photo & (truth.gazes == 0).all(axis=(1, 2))
 
-    def example(own: Generator, number: int) -> tuple[Any, ...] | None:
+    def example(own: Generator, number: int) -> dict[str, Any] | None:
         still = replace(stills[number], gazes=truth.gazes[number])
         still, closures, gesture = _acted(own, still, puppeteer, truth.expressions[number])
         met = encounters.meet(own, still, _COVERS, _ROUGH)
@@ -81,26 +82,29 @@ def make_readings(
             irises_px - [eye_middle(fit.points_px, eye) for eye in (0, 1)]
         ) / fit.placement.factor
         misses_px = np.linalg.norm(met.from_still.undo(fit.points_px) - still.points_px, axis=1)
-        return (
-            np.int32(number),
-            face_features(picks, frame, fit, np.zeros((2, EYE_OUTPUTS), np.float32)),
-            np.array([eye_features(frame, fit, eye) for eye in (0, 1)]),
-            np.c_[irises.real, irises.imag] / IRIS_UNITS,
-            _upright(still.gazes, fit.placement.factor),
-            closures,
-            gesture,
-            (fit.yaw_deg, fit.pitch_deg),
-            (met.clear * still.facing)[PART_POINTS].mean(axis=1),
-            fit.clear[len(JAW) :].mean(),
-            _lip_gap_units(still, fit.placement.factor),
-            misses_px / STILL_UNIT_PX,
-            met.error_units,
-        )
+        unsaid = np.zeros((2, EYE_OUTPUTS), np.float32)
+        return {
+            "stills": np.int32(number),
+            "face_features": face_features(picks, frame, fit, unsaid),
+            "eye_features": np.array([eye_features(frame, fit, eye) for eye in (0, 1)]),
+            "irises": np.c_[irises.real, irises.imag] / IRIS_UNITS,
+            "gazes": _upright(still.gazes, fit.placement.factor),
+            "closures": closures,
+            "gestures": gesture,
+            "poses_deg": (fit.yaw_deg, fit.pitch_deg),
+            "parts_seen": (met.clear * still.facing)[PART_POINTS].mean(axis=1),
+            "clear": fit.clear[len(JAW) :].mean(),
+            "lip_gaps_units": _lip_gap_units(still, fit.placement.factor),
+            "misses_units": misses_px / STILL_UNIT_PX,
+            "errors_units": met.error_units,
+        }
 
     numbers = [*range(len(material.renders))] * _RENDER_EXAMPLES
     numbers += [*range(len(material.renders), len(stills))] * _PHOTO_EXAMPLES
     numbers += np.flatnonzero(at_the_camera).tolist() * _PHOTO_EXAMPLES
-    return Readings(*columns(filter(None, seeded_stream(rng, example, numbers)), len(numbers)))
+    rows = filter(None, seeded_stream(rng, example, numbers))
+    in_order = itemgetter(*(field.name for field in fields(Readings)))
+    return Readings(*columns(map(in_order, rows), len(numbers)))
 
 
 def _acted(

@@ -58,7 +58,8 @@ class Casting:
         vertices_cm, shades = self._heads.mix(rng)
         creasing = rng.uniform(0, 0.5) * rng.exponential(1, len(shades)).astype(np.float32)
         if not from_photo:
-            return Sitter(vertices_cm, self._dressed(rng, shades, 0.3), 1.0, 0.0, creasing * 0)
+            shades = self._dressed(rng, shades, 0.3)
+            return Sitter(vertices_cm, shades, iris_reach=1, lid_shadow=0, creasing=0 * creasing)
         donor = rng.integers(len(self._donors))
         shades = self._wear(self._donors[donor], shades)
         skin = float(np.median(shades[self._heads.landmarks[INNER]]))
@@ -122,7 +123,9 @@ class Casting:
 
     def _dressed(self, rng: Generator, shades: Floats, chance: float) -> Floats:
         _, y, z = self._heads.mean_cm.T
-        below = (y + 0.45 * z - rng.uniform(6.5, 12)).clip(0, 1) * (rng.random() < chance)
+        below = (y + 0.45 * z - rng.uniform(6.5, 12)).clip(0, 1)
+        if rng.random() >= chance:
+            below[:] = 0
         below[:FACE_VERTICES] = 0
         return np.asarray(shades + below * (rng.uniform(10, 240) - shades), np.float32)
 

@@ -97,7 +97,7 @@ class _Outfit:
         if rng.random() < 0.3:
             pattern = window(rng, self._backdrops, size).astype(np.float32)
             look = to_gray(shade + rng.uniform(0.2, 1.5) * (pattern - pattern.mean()))
-        fold = shade * rng.uniform(0.6, 0.95) + 25 * (shade < 50)
+        fold = shade * rng.uniform(0.6, 0.95) + (25 if shade < 50 else 0)
         spread = np.linspace(-1, 1, 7)[:, None]
         for depth in rng.uniform(0.1, 1.1, rng.choice((0, 0, 2, 3, 5))):  # pleats
             arc = 0.8 * across * spread + (0.7 * back + (0.5 - depth) * 0.4 * down) * spread**2
@@ -122,7 +122,8 @@ class _Outfit:
             _fill(where, lens + ring, 255)
         through = rng.uniform(0, 0.12) if dark else rng.uniform(0.7, 1)
         glare = smooth_noise(rng, len(where), int(rng.integers(8, 30))) - rng.uniform(0, 2)
-        tint = rng.choice((rng.uniform(0, 40), rng.uniform(40, 130)), p=(0.8, 0.2)) * dark
+        tint = rng.choice((rng.uniform(0, 40), rng.uniform(40, 130)), p=(0.8, 0.2))
+        tint = tint if dark else 0.0
         look = to_gray(
             self.image * np.float32(through) + tint + rng.exponential(25) * glare.clip(0)
         )

@@ -17,11 +17,6 @@ Made = TypeVar("Made")
 _MOST_THREADS = 8  # past this, they only queue for the interpreter
 
 
-def part(progress: Progress, start: float, end: float) -> Progress:
-    """The progress of one stretch of the work."""
-    return lambda share, step: progress(start + share * (end - start), step)
-
-
 def in_threads(
     work: Callable[[Item], Made], items: Iterable[Item], progress: Progress, step: str
 ) -> list[Made]:

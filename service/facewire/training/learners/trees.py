@@ -31,18 +31,13 @@ class Growth:
     column_share: float = 0.4
     least_leaf: float = 20.0
     bins: int = 32
-    objective: str = "reg:squarederror"
     threads: int = 0  # 0 is all
-    seed: int = 0
 
 
-def boost(
-    features: Features, targets: Floats, growth: Growth, weights: Floats | None = None
-) -> xgboost.Booster:
+def boost(features: Features, targets: Floats, growth: Growth) -> xgboost.Booster:
     """Trees with one value in each leaf for each column of `targets`, starting from 0."""
     settings = {
-        "objective": growth.objective,
-        "base_score": 0.5 if growth.objective == "binary:logistic" else 0.0,
+        "base_score": 0.0,
         "multi_strategy": "multi_output_tree" if targets.shape[1] > 1 else "one_output_per_tree",
         "max_depth": growth.depth,
         "learning_rate": growth.rate,
@@ -50,10 +45,9 @@ def boost(
         "min_child_weight": growth.least_leaf,
         "max_bin": growth.bins,
         "nthread": growth.threads,
-        "seed": growth.seed,
     }
     data = xgboost.QuantileDMatrix(
-        features, targets, weight=weights, max_bin=growth.bins, nthread=growth.threads or None
+        features, targets, max_bin=growth.bins, nthread=growth.threads or None
     )
     return xgboost.train(settings, data, growth.trees)
 

@@ -19,7 +19,7 @@ from facewire.types import Gray, Points, Progress
 _MOST_FRAMES = 3600  # read for their faces
 _MOST_FACES = 160  # kept, evenly spaced
 _CORNERS = np.array([(-2, -2), (2, 2)])  # of what is kept of a frame, in face units
-_SURE = 0.95
+_SURE, _DOUBTFUL_FRAMES = 0.95, 15
 
 
 def unlabelled_faces(
@@ -28,16 +28,20 @@ def unlabelled_faces(
     """Faces from all over the video; their points are the generic model's until `model_label`."""
     tracker, stride = Tracker(generic, smoothing=False), 1
     kept: dict[int, Example | None] = {}
-    # Of several people, only the labelled one may teach: from a labelled frame until they are lost.
+    # Of several people, only the labelled one may teach: that id, from a labelled frame on.
     placed = {n: it for it in examples if (n := it.source.video_frame) is not None}
     frames = read_frames(video, progress=lambda share, _: progress(share, "tracking the video"))
-    followed = False
+    labelled_id = None
     for frame in islice(frames, _MOST_FRAMES if placed else 0):
         if example := placed.get(frame.index):
             tracker.reset(example.sighting.fit.points_px)
         faces = tracker.update(frame.image, frame.time_ms).faces
-        followed = bool(faces) and (followed or example is not None)
-        if followed and not example and frame.index % stride == 0 and faces[0].confidence > _SURE:
+        if example:
+            labelled_id = faces[0].id if faces else None
+        elif faces and faces[0].id != labelled_id:
+            # A change of person takes some frames to show.
+            kept = {n: face for n, face in kept.items() if n < frame.index - _DOUBTFUL_FRAMES}
+        elif faces and frame.index % stride == 0 and faces[0].confidence > _SURE:
             kept[frame.index] = _close_up(generic, frame.image, faces[0].points)
         if len(kept) > _MOST_FACES:
             stride *= 2

@@ -15,8 +15,8 @@ from facewire.tracking.model import Model
 from facewire.tracking.people import Person
 from facewire.tracking.result import Face
 from facewire.tracking.track import Track
-from facewire.training.learners.per_point import part
 from facewire.training.personal.examples import Example, LabelledExample, never_placed
+from facewire.training.progress import part
 from facewire.types import Flags, Floats, Indices, Progress, Shapes
 
 # A label is suspect if it misses by this much, and by so many of its point's median misses.

@@ -86,11 +86,12 @@ def _displaced(rng: Generator, gene: Gene, shapes: Shapes) -> Shapes:
 
 
 def _fit_level(
-    support: CellSupport, features: Features, moves: Shapes, shape: bool, progress: Progress
+    support: CellSupport, features: Features, moves: Shapes, uses_shape: bool, progress: Progress
 ) -> Level:
     """Each part learns half of the move, so their sum is the mean of two opinions."""
     looks, halves = support.point_count * PLACE_FEATURES, moves * np.float32(0.5)
-    features[:, looks:] *= shape
+    if not uses_shape:
+        features[:, looks:] = 0
 
     def group(point: int) -> FlatTrees:
         own = point * PLACE_FEATURES + np.arange(PLACE_FEATURES)

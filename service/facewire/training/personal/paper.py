@@ -13,10 +13,11 @@ from facewire.core.model import Core
 from facewire.kernels import frozen
 from facewire.methods.predictors import WINDOW_PX, Predictors, window_on
 from facewire.training.genes import PERCENT_PX, Gene, Genome
-from facewire.training.learners.per_point import fit_local, grow, in_threads, part
+from facewire.training.learners.per_point import fit_local, grow, in_threads
 from facewire.training.learners.trees import FlatTrees, Growth, gather
 from facewire.training.personal.anchoring import fit_anchors
 from facewire.training.personal.examples import Example, example_count
+from facewire.training.progress import part
 from facewire.types import Features, Floats, Gray, Indices, Points, Progress, Shapes
 
 SUPPORT_PIXELS = 80  # the paper's D_S

@@ -16,9 +16,9 @@ from facewire.tracker import Tracker
 from facewire.tracking.model import Model
 from facewire.training import TunableRecipe
 from facewire.training.genes import Genome
-from facewire.training.learners.per_point import part
 from facewire.training.personal.examples import LabelledExample, find_examples
-from facewire.training.recipes import CrossValidation, quietly
+from facewire.training.progress import part, quietly
+from facewire.training.recipes import CrossValidation
 from facewire.types import Points, Progress
 
 SCALE = 0.2  # the paper's s, for errors in percent of the face unit
