@@ -19,9 +19,9 @@ from facewire.types import Points
 
 _SECONDED = 2.0  # the log-odds that it adds when Viola-Jones agrees
 _BEYOND_DOUBT = 3.0  # log-odds past `sure`, at which no other start is tried in that place
-# Face units, over the picture's shorter side: the least at which other rolls are tried; and a large
-# face, which has few places to be and so few chances to be a mistake.
-LEAST_ROLLED, _LARGE = 1 / 8, 1 / 7
+# Face units, over the picture's shorter side: the least at which other rolls are tried; a large
+# face, which has few places to be; and one that fills the picture.
+LEAST_ROLLED, _LARGE, _CLOSE_UP = 1 / 8, 1 / 7, 1 / 2
 _LEAPS_UNITS = (0.5, -0.5, 0.5j, -0.5j)
 _LAST_STARTS, _MOST_VOTES, _SAME_FIT_UNITS = 24, 3, 0.25
 _NUDGES = [Similarity(1 + 0.06 * 1j**n, 0.07 * 1j ** (n + 0.5)) for n in range(4)]
@@ -68,16 +68,18 @@ class Finder:
         if len(self._faces(needs.sure)) < room:
             rolled_px = [it for it in sizes_px if it > LEAST_ROLLED * side_px]
             self._cover(rolled_px, scans.ROLLED, 6, needs.proposed)
-        faces = self._faces(self._needs.pictured)
+        faces = self._faces(needs.pictured)
         if faces or self._known:
             return faces
         # Before calling a picture empty, try even the poorest proposals of large faces.
         large_px = [it for it in sizes_px if it > _LARGE * side_px]
         self._proposer = self._proposer.unscreened()
         self._cover(large_px, scans.UPRIGHT, _LAST_STARTS, -math.inf)
-        self._seen = [self._with_votes(it) for it in self._seen]
-        faces = self._faces(self._needs.pictured, seconding=False)
-        return [it for it in faces if it.fit.placement.scale > _LARGE * side_px]
+        close_up = Similarity(_CLOSE_UP * side_px + 0j, complex(width, height) / 2)
+        self._try(close_up(self._proposer.shapes[0].copy()))
+        self._seen = [self._with_hints(it, _LARGE * side_px) for it in self._seen]
+        faces = self._faces(needs.sure, seconding=False)
+        return [it for it in faces if it.fit.placement.scale > _LARGE * side_px][:1]
 
     def near(self, last: Fit, leaping: bool) -> list[Sighting]:
         # Its own shape is the better start for a face too covered or blurred to be proposed.
@@ -152,13 +154,17 @@ class Finder:
             scores.append(max(log_odds, self._needs.hopeful))
         return seen._replace(log_odds=sum(scores) / len(scores))
 
-    def _with_votes(self, seen: Sighting) -> Sighting:
-        """Many starts lead to the same fit of a face, but seldom to that of a chance likeness."""
+    def _with_hints(self, seen: Sighting, large_px: float) -> Sighting:
+        """Many starts lead to the same fit of a face, but seldom to that of a chance likeness.
+
+        And a face with twice the area has half as many places in which to be a mistake.
+        """
         at = seen.fit.placement
         others = (it for it in self._seen if it is not seen and it.log_odds > 0)
         apart_px = (abs(np.subtract(it.fit.placement, at)).sum() for it in others)
         votes = sum(it < _SAME_FIT_UNITS * at.scale for it in apart_px)
-        return seen._replace(log_odds=seen.log_odds + min(int(votes), _MOST_VOTES))
+        fewer_places = 2 * math.log(min(at.scale / large_px, _CLOSE_UP / _LARGE))
+        return seen._replace(log_odds=seen.log_odds + min(int(votes), _MOST_VOTES) + fewer_places)
 
     def _faces(self, least_log_odds: float, seconding: bool = True) -> list[Sighting]:
         faces, taken = list[Sighting](), list(self._known)

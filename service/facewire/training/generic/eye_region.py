@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from facewire.core.eyes import INNER_CORNER
 from facewire.training.generic.stills import resample
-from facewire.types import Floats, Gray, Indices, Points
+from facewire.types import Doubles, Floats, Gray, Indices, Points
 
 _UPPER, _LOWER = [1, 2], [5, 4]  # among an eye's points, each from the outer corner
 _REACH = 0.9
@@ -45,7 +45,7 @@ class EyeRegion:
         places = np.dstack([places_px.real, places_px.imag]).astype(np.float32)
         return resample(self._image, places).astype(np.float32)
 
-    def within(self, depth: Floats) -> Floats:
+    def within(self, depth: Floats | Doubles) -> Floats:
         """1 where `depth` is above 0, with an edge one pixel wide."""
         return np.asarray((depth * self.width_px + 0.5).clip(0, 1))
 

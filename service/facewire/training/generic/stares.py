@@ -34,11 +34,11 @@ def stare(rng: Generator, still: Still, wide: float) -> Still:
         lift, drop = wide * _MOST_LIFT * eye.arc, wide * _MOST_LIFT * _LOWER_SHARE * eye.arc
         top, bottom = eye.upper - lift, eye.lower + drop
         pulled = np.where(eye.y < top, lift, -drop)
-        away = np.maximum(top - eye.y, eye.y - bottom, dtype=np.float32)
+        away = np.maximum(top - eye.y, eye.y - bottom)
         skin = eye.sample(eye.y + pulled * (1 - away / _SKIN).clip(0, 1))
         ball = _eyeball(eye, complex(eye.own(iris_px @ (1, 1j))), eye.y - top, skin, looks)
-        opening = eye.within(0.01 - away) * eye.within(np.float32(0.47) - abs(eye.x))
-        opening = np.asarray(cv2.GaussianBlur(opening, (0, 0), 0.6))
+        inside = eye.within(0.01 - away) * eye.within(0.47 - abs(eye.x))
+        opening = np.asarray(cv2.GaussianBlur(inside, (0, 0), 0.6))
         eye.pixels[:] = to_gray(skin + opening * (ball - skin))
         eye.move_lids(*np.outer((-1, _LOWER_SHARE), (wide * _MOST_LIFT,) * 2))
     return replace(still, image=image, points_px=points_px, irises_px=irises_px, gazes=gazes)
