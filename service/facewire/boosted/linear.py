@@ -6,11 +6,12 @@ import numpy as np
 
 from facewire.checks import require_shape
 from facewire.kernels import clamp, kernel
-from facewire.lanes import LANES, RUN, load, products, spread, store, total
+from facewire.lanes import LANES, RUN, load, prefetch, products, spread, store, total
 from facewire.types import Bytes, Features, Floats
 
 BLEND_DEG = 6.0  # how wide the seam between two experts is
 FAR_DEG = 1000.0  # the end of a band that has none
+_ROWS_AHEAD = 12  # at a camera's pace the weights have left the caches since the last frame
 EVERY_POSE = (-FAR_DEG, FAR_DEG, -FAR_DEG, FAR_DEG)
 
 
@@ -68,6 +69,8 @@ def dots(weights: Bytes, features: Features) -> Floats:
         rows = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
         a = b = c = d = spread(0)
         for at in range(0, count, RUN):
+            for line in range(4):  # the next four rows
+                prefetch(weights, (first + 4) * count + 4 * at + line * RUN)
             a = a + products(weights, rows[0] * count + at, features, at)
             b = b + products(weights, rows[1] * count + at, features, at)
             c = c + products(weights, rows[2] * count + at, features, at)
@@ -86,6 +89,8 @@ def add_rows(sums: Floats, strengths: Floats, rows: Floats) -> None:
         c, d = spread(strengths[row + 2]), spread(strengths[row + 3])
         for i in range(0, whole_width, LANES):
             at = row * width + i
+            prefetch(rows, (row + _ROWS_AHEAD) * width + 4 * i)
+            prefetch(rows, (row + _ROWS_AHEAD) * width + 4 * i + 2 * LANES)
             some = a * load(rows, at) + b * load(rows, at + width)
             more = c * load(rows, at + 2 * width) + d * load(rows, at + 3 * width)
             store(sums, i, load(sums, i) + some + more)
