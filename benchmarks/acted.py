@@ -146,7 +146,7 @@ def acted_clip(head: int, rounds: int = 1) -> tuple[Path, list[tuple[str, float,
         camera, shape = tools.Camera(320, 240, 420), SHARED / f"data/heads/{head}.npz"
         with av.open(clip, "w") as video:
             stream = video.add_stream("libx264", FPS, {"crf": "22", "preset": "fast"})
-            stream.width, stream.height = camera.width, camera.height
+            stream.codec_context.width, stream.codec_context.height = camera.width, camera.height
             for image, _ in tools.render(shape, actor.script(tools), head, camera):
                 video.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
             video.mux(stream.encode())

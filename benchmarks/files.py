@@ -22,7 +22,7 @@ from harness.serving import FACEWIRE
 
 DECODE = """import av, sys
 video = av.open(sys.argv[1])
-video.streams.video[0].thread_type = "AUTO"
+video.streams.video[0].codec_context.thread_type = "AUTO"
 for frame in video.decode(video=0): pass"""
 
 

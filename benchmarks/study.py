@@ -108,7 +108,7 @@ def people(folder: Path, size: float) -> None:
         sources = [read_frames(CLIPS / f"{name}.mp4", colour=True) for name in cast]
         with av.open(joined := folder / f"{'-'.join(cast)}.mp4", "w") as video:
             stream = video.add_stream("libx264", 30, {"crf": "18", "preset": "ultrafast"})
-            stream.width, stream.height = 640, 480
+            stream.codec_context.width, stream.codec_context.height = 640, 480
             for who in (0, 1, 0, 2, 1):
                 for frame in islice(sources[who], 30, 30 + max(30, round(100 * size))):
                     video.mux(

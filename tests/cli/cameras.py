@@ -39,7 +39,7 @@ def rtsp_camera(folder, port, image, fps=15):
     def publish():
         with av.open(address, "w", "rtsp", options={"rtsp_transport": "tcp"}) as output:
             stream = output.add_stream("h264", fps, {"tune": "zerolatency", "g": str(fps)})
-            stream.height, stream.width = image.shape[:2]
+            stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             frame, start_s = av.VideoFrame.from_ndarray(image.copy(), "bgr24"), time.monotonic()
             for frame.pts in count():
                 output.mux(stream.encode(frame))

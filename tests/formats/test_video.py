@@ -106,7 +106,13 @@ def test_the_default_stream_is_read_though_another_is_first_and_longer(tmp_path,
         streams[1].disposition = av.stream.Disposition.default
         for stream, count in zip(streams, (50, 5), strict=True):
             for _ in range(count):
-                video.mux(stream.encode(av.VideoFrame(stream.width, stream.height, "yuv420p")))
+                video.mux(
+                    stream.encode(
+                        av.VideoFrame(
+                            stream.codec_context.width, stream.codec_context.height, "yuv420p"
+                        )
+                    )
+                )
             video.mux(stream.encode(None))
     assert [frame.image.shape for frame in read_frames(tmp_path / name)] == [(64, 64)] * 5
 

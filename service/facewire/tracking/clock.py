@@ -18,7 +18,7 @@ class Clock:
 
     def __init__(self) -> None:
         self.time_ms, self._is_new = -FRAME_MS, True
-        self._recent_ms = deque([FRAME_MS], _RECENT_FRAMES)
+        self._recent_ms = deque([FRAME_MS] * 2, _RECENT_FRAMES)
         self._owed_ms = 0.0
 
     def tick(self, time_ms: float | None) -> float:

@@ -56,13 +56,17 @@ def _look(
     pixels: Pixels, cell_px: int, faces: Points, now: int, greys: Floats, changed_at: Indices
 ) -> bool:
     (height, width, channels), changed = pixels.shape, False
+    flat, sums = pixels.ravel(), np.empty(greys.shape[1], np.int32)
     for row in range(len(greys)):
-        for column in range(greys.shape[1]):
-            grey = 0.0
-            for tap in range(_TAPS**2):
-                y = row * cell_px + (2 * (tap // _TAPS) + 1) * cell_px // (2 * _TAPS)
-                x = column * cell_px + (2 * (tap % _TAPS) + 1) * cell_px // (2 * _TAPS)
-                grey += pixels[min(y, height - 1), min(x, width - 1), channels // 2] / _TAPS**2
+        sums[:] = 0
+        for tap in range(_TAPS**2):
+            y = row * cell_px + (2 * (tap // _TAPS) + 1) * cell_px // (2 * _TAPS)
+            x = (2 * (tap % _TAPS) + 1) * cell_px // (2 * _TAPS)
+            first = (min(y, height - 1) * width + min(x, width - 1)) * channels + channels // 2
+            for column in range(len(sums)):
+                sums[column] += flat[np.uintp(first + column * cell_px * channels)]
+        for column in range(len(sums)):
+            grey = sums[column] * (1 / _TAPS**2)
             if abs(grey - greys[row, column]) > _NOISE_LEVELS + _NOISE_SHARE * grey:
                 greys[row, column] = grey
                 if not _is_taken(faces, column + 0.5, row + 0.5):

@@ -25,7 +25,7 @@ _RESTARTING_FORMATS = ("mpegts", "mpeg", "ogg", "rtsp")  # which can be joined e
 _PIXEL_LIMIT = {"max_pixels": str(MAX_VIDEO_PIXELS)}
 # Without these two, a playlist that poses as a video could read other files, or URLs.
 _NO_PLAYLISTS = {"protocol_whitelist": "none", "format_whitelist": FORMATS}
-# PyAV 18, the last for Python 3.11, refuses tags that are not UTF-8; later ones lack this option.
+# PyAV 18 refuses tags that are not UTF-8; later ones lack this option.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _DECODER_THREADS = 8  # more than FFmpeg would choose, so that decoding goes on during tracking
 _LENGTH_SLACK_S = 0.25
@@ -48,13 +48,14 @@ class Video:
     def __init__(self, container: InputContainer, live: bool = False) -> None:
         self._container, self._stream = container, _default_video(container)
         self.format = container.format.name.partition(",")[0]
-        self.codec = self._stream.codec.canonical_name
+        decoder = self._stream.codec_context
+        self.codec = decoder.codec.canonical_name
         self.count, self._damaged, self._end_s = 0, False, 0.0
-        self._stream.codec_context.options = dict(_PIXEL_LIMIT)  # the size may change midway
+        decoder.options = dict(_PIXEL_LIMIT)  # the size may change midway
         if live:  # each frame in flight on another thread is a frame of delay
-            self._stream.thread_type = "SLICE"
+            decoder.thread_type = "SLICE"
         else:
-            self._stream.thread_type, self._stream.thread_count = "AUTO", _DECODER_THREADS
+            decoder.thread_type, decoder.thread_count = "AUTO", _DECODER_THREADS
 
     def frames(self, colour: bool) -> Iterator[DecodedFrame]:
         """Full-range grey frames, or BGR with `colour`."""
@@ -143,5 +144,5 @@ def _default_video(container: InputContainer) -> av.VideoStream:
     if not videos:
         raise InputError("the file holds no video that can be decoded")
     stream = max(videos, key=lambda stream: Disposition.default in stream.disposition)
-    check_size(stream.width, stream.height, MAX_VIDEO_PIXELS)
+    check_size(stream.codec_context.width, stream.codec_context.height, MAX_VIDEO_PIXELS)
     return stream

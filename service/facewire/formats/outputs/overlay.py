@@ -41,21 +41,22 @@ def overlay_writer(file: BinaryIO, model: Model, max_faces: int) -> Iterator[Wri
         image = frame.image.copy()
         draw_result(image, result, model)
         if last_ms < 0:  # H.264 needs even sizes
-            stream.height, stream.width = (side + side % 2 for side in image.shape[:2])
+            encoder.height, encoder.width = (side + side % 2 for side in image.shape[:2])
             aspect = Fraction(frame.pixel_aspect).limit_denominator(1000)
-            stream.codec_context.sample_aspect_ratio = aspect
+            encoder.sample_aspect_ratio = aspect
         elif frame.source != source:  # a folder's files follow one another
             source_start_ms = max(0, last_ms + FRAME_MS - frame.time_ms)
         source, last_ms = frame.source, max(last_ms + 1, round(source_start_ms + frame.time_ms))
-        picture = av.VideoFrame.from_ndarray(_fitted(image, stream.width, stream.height), "bgr24")
+        picture = av.VideoFrame.from_ndarray(_fitted(image, encoder.width, encoder.height), "bgr24")
         picture.pts, picture.time_base = last_ms, _MILLISECOND
         video.mux(stream.encode(picture))
 
     with av.open(file, "w", format="mp4") as video:
         video.metadata["encoding_tool"] = _ENCODER
         stream = video.add_stream("h264", 30, {"preset": "veryfast", "crf": "20"})
-        stream.codec_context.time_base = _MILLISECOND
-        stream.codec_context.colorspace = Colorspace.ITU601  # as converted; players would guess
+        encoder = stream.codec_context
+        encoder.time_base = _MILLISECOND
+        encoder.colorspace = Colorspace.ITU601  # as converted; players would guess
         yield write
         video.mux(stream.encode(None))
 
