@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -44,16 +43,17 @@ class Finder:
     """
 
     def __init__(
-        self, core: Core, frame: Frame, known: list[Similarity], most_fits: float = math.inf
+        self,
+        core: Core,
+        observer: Observer,
+        frame: Frame,
+        known: list[Similarity],
+        most_fits: float,
     ) -> None:
-        self._frame, self._known = frame, known
+        self._observer, self._frame, self._known = observer, frame, known
         self._needs, self._proposer = core.thresholds, core.proposer
         self._seen: list[Sighting] = []
-        self._parts, self._room, self.fits_left = core.parts, 0, most_fits
-
-    @cached_property
-    def _observer(self) -> Observer:
-        return Observer(self._parts)
+        self._room, self.fits_left = 0, most_fits
 
     def everywhere(self, room: int) -> list[Sighting]:
         """Large faces first and upright ones first, since the others cost the most."""

@@ -23,6 +23,7 @@ def track(task: Task, request: TrackRequest | UploadRequest) -> Report:
     with folder.disk.scratch() as scratch:
         with TemporaryFile(dir=scratch) as spool:
             recording = Recording(video, model, setup, spool, task.progress)
+            recording.track()
             table, lines = scratch / "results.csv", scratch / "results.jsonl"
             details = recording.write(table, sha256_of(video), [lines])
         if not recording.fault:

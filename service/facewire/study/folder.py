@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
 import cv2
 from filelock import lock_descriptor
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from facewire.errors import InputError
@@ -43,6 +44,7 @@ class _Video:
     name: str
     path: Path
     sha256: str
+    has_one_core: bool = False
 
     def file(self, suffix: str) -> Path:
         return self.study.out / f"{self.name}{suffix}"
@@ -86,6 +88,7 @@ class _Video:
         study, model = self.study, load_model(self.study.model)
         with TemporaryFile(dir=study.out) as spool:  # the system's own folder may be in memory
             recording = Recording(self.path, model, study.setup, spool, progress)
+            recording.track(self.has_one_core)
             if recording.fault:
                 recording.write(partial := self.file(_PARTIAL), self.sha256)
                 raise InputError(f"{recording.fault}, and are in {partial.name}")
@@ -143,7 +146,9 @@ def _track_all(due: list[_Video], at_once: int, progress: Progress) -> dict[str,
         progress(done_bytes / total, f"{len(errors)} of {len(due)} videos")
 
     # The largest first, so that no core is left alone with one at the end.
-    tasks = {video.name: video for video in sorted(due, key=lambda it: -sizes[it.name])}
+    due = sorted(due, key=lambda it: -sizes[it.name])
+    fills_cores = min(at_once, len(due)) >= cpu_count()
+    tasks = {video.name: replace(video, has_one_core=fills_cores) for video in due}
     for name, error in run_tasks(tasks, at_once, on_share):
         errors[name] = error
         on_share(name, 1)

@@ -28,6 +28,7 @@ from facewire.study.timeline import draw_timeline
 from facewire.tracking.model import Model
 from facewire.tracking.people import Person
 from facewire.tracking.result import Face, Result
+from facewire.training.progress import part
 from facewire.types import Image, Progress
 
 _TRACKING_SHARE = 0.92  # of the progress; writing has the rest
@@ -56,20 +57,23 @@ class Recording:
         self._lookout = Lookout(self._settings)
         self._pictures: dict[int, tuple[float, str]] = {}  # for each id, with its quality
         self.fault: InputError | None = None
+
+    def track(self, has_one_core: bool = False) -> None:
+        """On one core, threads that decode would only take turns with the tracker."""
         census, people, times_ms = Census(), dict[int, Person](), array("d")
         waiting: list[Result] = []
-        for result in self._tracked(people):
+        for result in self._tracked(people, has_one_core):
             census.note(result)
             times_ms.append(result.time_ms)
             waiting.append(result)
             if len(waiting) == _FRAMES_AT_ONCE:
-                pickle.dump(waiting, spool)
+                pickle.dump(waiting, self._spool)
                 waiting.clear()
-        pickle.dump(waiting, spool)
+        pickle.dump(waiting, self._spool)
         self._times = Times.of(times_ms)
         self._hindsight = census.hindsight(
             {id: person.signature for id, person in people.items()},
-            model.core.thresholds.known,
+            self._settings.model.core.thresholds.known,
             len(times_ms),
             self._times.fps,
         )
@@ -99,14 +103,15 @@ class Recording:
             people=people,
         )
 
-    def _tracked(self, people: dict[int, Person]) -> Iterator[Result]:
-        tracker = None
-        frames = read_frames(
-            self._video, False, lambda share, step: self._progress(_TRACKING_SHARE * share, step)
-        )
+    def _tracked(self, people: dict[int, Person], has_one_core: bool) -> Iterator[Result]:
+        tracker, progress = None, part(self._progress, 0, _TRACKING_SHARE)
+        if has_one_core:
+            frames = read_frames(self._video, progress=progress, threads=1)
+        else:
+            frames = read_ahead(read_frames(self._video, progress=progress))
         try:
-            with closing(read_ahead(frames)) as ahead:
-                for frame in ahead:
+            with closing(frames):
+                for frame in frames:
                     if tracker is None:
                         tracker = self._settings.tracker(frame.pixel_aspect)
                         self._height, self._width = frame.image.shape[:2]

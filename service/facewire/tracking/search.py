@@ -14,7 +14,7 @@ from facewire.tracking.stir import Stir
 # How often a place that has changed is visited: for upright faces, large rolled ones, and small
 # rolled ones.
 UPRIGHT_S, _ROLLED_S, _SMALL_ROLLED_S = 0.2, 0.45, 6.0
-_WITH_A_FACE = 0.3  # the pace of the search for rolled faces, while some face is in view
+_WITH_A_FACE = 0.1  # the pace of the search for rolled faces, while some face is in view
 # The pace at which all places are visited, changed or not: with no face in view, and with one.
 _STILL_ALONE, _STILL_WITH_A_FACE = 0.1, 0.05
 _BACKGROUND = 1 / 3  # a face this much smaller than all that are followed waits for that pace

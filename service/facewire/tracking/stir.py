@@ -14,7 +14,9 @@ _TAPS = 3  # of a cell, along each axis
 _NOISE_LEVELS, _NOISE_SHARE = 1.5, 0.08  # a cell has changed past so much, and so much of its grey
 # What moves with a followed face, in its units: to each side of the head, and of the body below.
 _HEAD_UNITS, _BODY_UNITS, _ABOVE_UNITS = 1.4, 2.6, 1.9
-_LEAST_SHARE = 0.2  # of a face's area, that must have changed
+# A face that arrives changes this share of a square, of so many units. A camera's drift changes
+# only scattered edges.
+_LEAST_SHARE, _SQUARE_UNITS = 0.4, 1.3
 
 
 class Stir:
@@ -41,8 +43,9 @@ class Stir:
         """The part of a scan in which a face could have arrived after that time."""
         low, high = scan.middle - scan.extent / 2, scan.middle + scan.extent / 2
         corners = low / self._cell_px, high / self._cell_px
-        count, first, last = _stirred(self._changed_at, *corners, since)
-        if count <= _LEAST_SHARE * (scan.unit_px / self._cell_px) ** 2:
+        side = max(round(_SQUARE_UNITS * scan.unit_px / self._cell_px), 1)
+        first, last = _stirred(self._changed_at, *corners, since, side)
+        if first.real > last.real:
             return None
         margin = scan.unit_px / 2 * (1 + 1j)
         first, last = first * self._cell_px - margin, last * self._cell_px + margin
@@ -85,13 +88,22 @@ def _is_taken(faces: Points, x: float, y: float) -> bool:
 
 @kernel
 def _stirred(
-    changed_at: Indices, low: complex, high: complex, since: int
-) -> tuple[int, complex, complex]:
-    """How many cells between two corners have changed, and the corners of those."""
-    count, left, top, right, bottom = 0, changed_at.shape[1], len(changed_at), 0, 0
-    for row in range(max(int(low.imag), 0), min(int(high.imag) + 1, len(changed_at))):
-        for column in range(max(int(low.real), 0), min(int(high.real) + 1, changed_at.shape[1])):
-            if changed_at[row, column] > since:
-                count, left, top = count + 1, min(left, column), min(top, row)
-                right, bottom = max(right, column + 1), max(bottom, row + 1)
-    return count, complex(left, top), complex(right, bottom)
+    changed_at: Indices, low: complex, high: complex, since: int, side: int
+) -> tuple[complex, complex]:
+    """The corners of all squares between two others in which enough cells have changed."""
+    first_row, first_column = max(int(low.imag), 0), max(int(low.real), 0)
+    rows = min(int(high.imag) + 1, len(changed_at)) - first_row
+    columns = min(int(high.real) + 1, changed_at.shape[1]) - first_column
+    sums = np.zeros((max(rows, 0) + 1, max(columns, 0) + 1), np.int32)
+    side, left, top, right, bottom = min(side, rows, columns), _CELLS, _CELLS, 0, 0
+    for y in range(1, rows + 1):
+        for x in range(1, columns + 1):
+            changed = 1 if changed_at[first_row + y - 1, first_column + x - 1] > since else 0
+            sums[y, x] = changed + sums[y - 1, x] + sums[y, x - 1] - sums[y - 1, x - 1]
+            if min(x, y) >= side:
+                count = sums[y, x] - sums[y - side, x] - sums[y, x - side]
+                if count + sums[y - side, x - side] > _LEAST_SHARE * side**2:
+                    left, top = min(left, x - side), min(top, y - side)
+                    right, bottom = max(right, x), max(bottom, y)
+    origin = complex(first_column, first_row)
+    return origin + complex(left, top), origin + complex(right, bottom)

@@ -1,5 +1,6 @@
 """A stream's faces: who is followed, who has gone, and who has arrived."""
 
+import math
 from itertools import chain
 from numbers import Real
 
@@ -50,6 +51,7 @@ class StreamTracker:
             _check_range("focal_px", focal_px, *FOCAL_RANGE_PX)
         _check_range("pixel_aspect", pixel_aspect, *_ASPECT_RANGE)
         self.model, self.people = model, People(model.core)
+        self._observer = Observer(model.core.parts)  # of the faces that are not followed yet
         self._max_faces, self._smoothing, self._focal_px = max_faces, smoothing, focal_px
         self._pixel_aspect = pixel_aspect
         self._canvas = Canvas.of_size(0, 0)
@@ -180,7 +182,7 @@ class StreamTracker:
         self._since_rivals_s += frame.elapsed_s
         room = self._room
         if room and not self._frame_count:
-            self._welcome(frame, Finder(self.model.core, frame, self._placements).everywhere(room))
+            self._welcome(frame, self._finder(frame, math.inf).everywhere(room))
         elif whole and (room or self._since_rivals_s > _RIVAL_GAP_S):
             search = self._search = self._search or Search(*self._canvas[:2])
             if room:
@@ -190,8 +192,11 @@ class StreamTracker:
             self._since_rivals_s = 0.0
             fits_left = search.fits_a_second * max(frame.elapsed_s, FRAME_MS / 1000) - near_fits
             if fits_left > 0 and (first := next(due, None)):
-                finder = Finder(self.model.core, frame, self._placements, fits_left)
-                self._welcome(frame, finder.sweep(chain([first], due), room))
+                faces = self._finder(frame, fits_left).sweep(chain([first], due), room)
+                self._welcome(frame, faces)
+
+    def _finder(self, frame: Frame, most_fits: float) -> Finder:
+        return Finder(self.model.core, self._observer, frame, self._placements, most_fits)
 
     def _find_near(self, frame: Frame) -> float:
         """Where those who were lost just now had been. Answers the fits that it took."""
@@ -202,7 +207,7 @@ class StreamTracker:
                 and person.missing_s < _LOOK_NEAR_S
                 and person in self.people.absent
             ):
-                finder = Finder(self.model.core, frame, self._placements, fits_left)
+                finder = self._finder(frame, fits_left)
                 self._welcome(frame, finder.near(person.last, person.missing_s < _LEAP_S))
                 fits_left = finder.fits_left
         self.people.wait(frame.elapsed_s)

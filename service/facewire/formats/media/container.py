@@ -27,7 +27,7 @@ _PIXEL_LIMIT = {"max_pixels": str(MAX_VIDEO_PIXELS)}
 _NO_PLAYLISTS = {"protocol_whitelist": "none", "format_whitelist": FORMATS}
 # PyAV 18 refuses tags that are not UTF-8; later ones lack this option.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
-_DECODER_THREADS = 8  # more than FFmpeg would choose, so that decoding goes on during tracking
+DECODER_THREADS = 8  # more than FFmpeg would choose, so that decoding goes on during tracking
 _LENGTH_SLACK_S = 0.25
 _LONGEST_GAP_MS = 10_000  # FFmpeg's own programs take a longer one for a new clock too
 _PIXEL_ASPECTS = (0.25, 4.0)  # a tag outside these is a mistake
@@ -45,7 +45,9 @@ def open_container(
 class Video:
     """Decodes past damage, and remembers it."""
 
-    def __init__(self, container: InputContainer, live: bool = False) -> None:
+    def __init__(
+        self, container: InputContainer, live: bool = False, threads: int = DECODER_THREADS
+    ) -> None:
         self._container, self._stream = container, _default_video(container)
         self.format = container.format.name.partition(",")[0]
         decoder = self._stream.codec_context
@@ -55,7 +57,7 @@ class Video:
         if live:  # each frame in flight on another thread is a frame of delay
             decoder.thread_type = "SLICE"
         else:
-            decoder.thread_type, decoder.thread_count = "AUTO", _DECODER_THREADS
+            decoder.thread_type, decoder.thread_count = "AUTO", threads
 
     def frames(self, colour: bool) -> Iterator[DecodedFrame]:
         """Full-range grey frames, or BGR with `colour`."""

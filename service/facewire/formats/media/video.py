@@ -1,7 +1,7 @@
 """Video files, read as upright frames with their real times."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import BinaryIO
 from uuid import UUID
@@ -10,7 +10,7 @@ import av
 from av.container import InputContainer
 
 from facewire.errors import InputError
-from facewire.formats.media.container import Video, open_container
+from facewire.formats.media.container import DECODER_THREADS, Video, open_container
 from facewire.formats.media.frame import DecodedFrame
 from facewire.types import Progress
 
@@ -28,22 +28,25 @@ def is_video(path: Path) -> bool:
 
 
 def read_frames(
-    path: Path, colour: bool = False, progress: Progress | None = None
-) -> Iterator[DecodedFrame]:
+    path: Path,
+    colour: bool = False,
+    progress: Progress | None = None,
+    threads: int = DECODER_THREADS,
+) -> Generator[DecodedFrame, None, None]:
     """Full-range grey frames, or BGR with `colour`.
 
     A file that is damaged or cut short gives all the frames that it can, and then raises.
     """
     with path.open("rb") as file:
-        yield from read_open_file(file, colour, progress)
+        yield from read_open_file(file, colour, progress, threads)
 
 
 def read_open_file(
-    file: BinaryIO, colour: bool, progress: Progress | None
+    file: BinaryIO, colour: bool, progress: Progress | None, threads: int = DECODER_THREADS
 ) -> Iterator[DecodedFrame]:
     size = os.fstat(file.fileno()).st_size
     with open_video(file) as container:
-        video = Video(container)
+        video = Video(container, threads=threads)
         for frame in video.frames(colour):
             if progress and size and frame.index % 16 == 0:
                 progress(file.tell() / size, f"frame {frame.index}")
