@@ -77,7 +77,9 @@ def _jpeg(image: Image) -> bytes:
 
 
 def _cropped(image: Image, crop: dict) -> bytes:
-    region = image[crop["y"] :, crop["x"] :][: crop["height"], : crop["width"]]
+    """In grey, as the clients send it."""
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    region = grey[crop["y"] :, crop["x"] :][: crop["height"], : crop["width"]]
     size = [round(crop[side] * crop["scale"]) for side in ("width", "height")]
     small = cv2.resize(region, size, interpolation=cv2.INTER_AREA)
     return json.dumps({"crop": crop}).encode() + b"\n" + _jpeg(small)

@@ -26,7 +26,7 @@ class Settings(BaseSettings):
     workers: int = Field(default=1, ge=1)
     job_worker: bool = True
     # For each of `workers`: what one core tracks at 30 frames a second, with no frame dropped.
-    max_streams: int = Field(default=40, ge=1)
+    max_streams: int = Field(default=80, ge=1)
     idle_s: float = Field(default=60, gt=0, le=86_400)
     token: SecretStr | None = None
     allowed_hosts: Names = Field(default_factory=list, validate_default=False)
