@@ -11,7 +11,7 @@ from facewire.core.judge import Sighting
 from facewire.core.locator import Fit
 from facewire.core.model import FIND_DRIFT, Core
 from facewire.core.observer import Observer
-from facewire.core.proposals import Proposal, Scan, best_of_each_place, propose
+from facewire.core.proposals import Proposals, Scan, best_of_each_place
 from facewire.core.viola_jones import shows_frontal_face
 from facewire.shapes.procrustes import Similarity
 from facewire.types import Points
@@ -105,14 +105,13 @@ class Finder:
         self._scan((scan for some in each for scan in some), least_log_odds, most)
 
     def _scan(self, where: Iterable[Scan], least_log_odds: float, most: int) -> None:
-        to_frame, proposals = self._frame.to_image.inverse(), list[Proposal]()
+        proposals = Proposals(self._proposer, self._frame, least_log_odds)
         for scan in where:
-            for found in propose(self._proposer, self._frame.pixels, scan, least_log_odds):
-                proposals.append(found._replace(placement=to_frame.after(found.placement)))
+            proposals.add(scan)
             self.fits_left -= scan.cost
             if self.fits_left < (_FITS_A_TRY if proposals else 0):
                 break
-        free = [it for it in proposals if self._is_free(it.placement)]
+        free = (it for it in proposals if self._is_free(it.placement))
         for rank, (_, view, at) in enumerate(best_of_each_place(free, most)):
             # An earlier start may have taken the place since, or the room.
             wanted = at.scale * scans.SIZE_STEP > self._least_px(self._needs.sure + _BEYOND_DOUBT)

@@ -2,11 +2,14 @@
 
 import cmath
 import math
+from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from facewire.boosted.proposer import WINDOW_PX, WINDOW_UNIT_PX, Proposer, scan
+from facewire.core.frame import Frame
 from facewire.shapes.patch import fill_patch
 from facewire.shapes.procrustes import Similarity
 from facewire.types import Gray, Pixels
@@ -19,7 +22,7 @@ _MARGIN_PX = WINDOW_PX // 3  # so that a face may reach past the region, or the 
 class Proposal(NamedTuple):
     log_odds: float
     view: int
-    placement: Similarity  # of a face of unit size, in the image
+    placement: Similarity  # of a face of unit size, in the frame
 
 
 class Scan(NamedTuple):
@@ -52,19 +55,30 @@ class Scan(NamedTuple):
         return small, Similarity(factor, shift)
 
 
-def propose(
-    proposer: Proposer, pixels: Pixels, where: Scan, least_log_odds: float
-) -> list[Proposal]:
-    small, back = where.cut(pixels)
-    found, proposals = scan(proposer, small, least_log_odds), []
-    if len(found) > _MOST_WINDOWS:
-        found = found[np.argsort(-found[:, 0])[:_MOST_WINDOWS]]
-    for log_odds, x, y, growth, roll_rad, view in found.tolist():
-        factor = cmath.rect(WINDOW_UNIT_PX * math.exp(min(growth, 1)), roll_rad)
-        proposals.append(
-            Proposal(log_odds, int(view), back.after(Similarity(factor, complex(x, y))))
-        )
-    return proposals
+class Proposals:
+    """Those of several scans of one frame. Most are never wanted, so each is made when it is."""
+
+    def __init__(self, proposer: Proposer, frame: Frame, least_log_odds: float) -> None:
+        self._proposer, self._pixels, self._least = proposer, frame.pixels, least_log_odds
+        self._to_frame = frame.to_image.inverse()
+        self._windows: list[tuple[list[float], Similarity]] = []
+
+    def __len__(self) -> int:
+        return len(self._windows)
+
+    def add(self, where: Scan) -> None:
+        small, back = where.cut(self._pixels)
+        found = scan(self._proposer, small, self._least)
+        if len(found) > _MOST_WINDOWS:
+            found = found[np.argsort(-found[:, 0])[:_MOST_WINDOWS]]
+        self._windows += zip(found.tolist(), repeat(self._to_frame.after(back)))
+
+    def __iter__(self) -> Iterator[Proposal]:
+        """The likeliest first."""
+        for window, back in sorted(self._windows, key=lambda it: -it[0][0]):
+            log_odds, x, y, growth, roll_rad, view = window
+            factor = cmath.rect(WINDOW_UNIT_PX * math.exp(min(growth, 1)), roll_rad)
+            yield Proposal(log_odds, int(view), back.after(Similarity(factor, complex(x, y))))
 
 
 def same_place(one: Similarity, other: Similarity, units: float = 0.6) -> bool:
@@ -72,10 +86,10 @@ def same_place(one: Similarity, other: Similarity, units: float = 0.6) -> bool:
     return abs(one.shift - other.shift) < units * large and large < 1.7 * small
 
 
-def best_of_each_place(proposals: list[Proposal], most: int) -> list[Proposal]:
+def best_of_each_place(likeliest_first: Iterable[Proposal], most: int) -> list[Proposal]:
     """Proposals in one place are rivals if they agree on the view and, roughly, on the roll."""
     kept: list[Proposal] = []
-    for proposal in sorted(proposals, key=lambda proposal: -proposal.log_odds):
+    for proposal in likeliest_first:
         if len(kept) == most:
             break
         if not any(_rivals(proposal, other) for other in kept):

@@ -11,8 +11,7 @@ from facewire.boosted.proposer import Proposer
 from facewire.core.frame import Frame
 from facewire.core.judge import Judge
 from facewire.core.locator import Fit, Locator
-from facewire.core.proposals import best_of_each_place, propose, same_place
-from facewire.shapes.patch import as_pixels
+from facewire.core.proposals import Proposals, best_of_each_place, same_place
 from facewire.shapes.procrustes import Similarity
 from facewire.training.generic.encounters import Encounters
 from facewire.training.generic.material import Material
@@ -72,10 +71,11 @@ def fit_judge(rng: Generator, features: Features, wanted: Floats, effort: float)
 
 def _false_starts(rng: Generator, proposer: Proposer, scene: Scene) -> Iterator[Points]:
     """The proposer's mistakes, a place where a face might just have vanished, and a slip."""
-    rolls_rad, pixels = (0, 0, 0, rng.integers(1, 8) * np.pi / 4), as_pixels(scene.image)
+    rolls_rad = 0, 0, 0, rng.integers(1, 8) * np.pi / 4
     sizes_px = rng.uniform((22, 36, 60, 40), (36, 60, 120, 120))
-    where = map(scene.scan, sizes_px.tolist(), map(float, rolls_rad))
-    proposals = [it for scan in where for it in propose(proposer, pixels, scan, -8.0)]
+    proposals = Proposals(proposer, Frame.still(scene.image), -8.0)
+    for scan in map(scene.scan, sizes_px.tolist(), map(float, rolls_rad)):
+        proposals.add(scan)
     starts = [(view, placement) for _, view, placement in best_of_each_place(proposals, 5)]
     side = len(scene.image)
     factor = complex(side * rng.uniform(0.1, 0.3) * np.exp(1j * rng.normal(0, 0.25)))
