@@ -5,6 +5,7 @@ python -m benchmarks.personal real [--video]       second halves of the real cli
 python -m benchmarks.personal cost                 training time, memory and size, and speed.py
 python -m benchmarks.personal paper                paper beside linear; draws docs/error-curves.png
 python -m benchmarks.personal optimise [--scale 3] [--recipe paper] [--budget-s 600]
+python -m benchmarks.personal published [--budget-s 600]   the paper's whole method, search included
 """
 
 import argparse
@@ -17,6 +18,7 @@ from dataclasses import replace
 from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -36,9 +38,10 @@ from benchmarks.cases import (
 )
 from facewire import Tracker
 from facewire.formats.label_sets import read_labels
+from facewire.formats.label_sets.frames import Labels
 from facewire.formats.media.video import read_frames
 from facewire.tracking.model import Model
-from facewire.training.genes import DEFAULTS
+from facewire.training.genes import DEFAULTS, Genome
 from facewire.training.recipes import train
 from facewire.training.search.budget import Budget
 from facewire.training.search.cost import candidate_cost, track_between_labels
@@ -158,10 +161,14 @@ def compare(pairs: list[tuple[Path, Path]]) -> dict[str, list[float]]:
             models = {f"{recipe}, as published": free, f"{recipe}, with the leash": model}
         for name, one in models.items():
             errors.setdefault(name, []).extend(protocol_errors(one, clip))
+    show_errors(errors)
+    return errors
+
+
+def show_errors(errors: dict[str, list[float]]) -> None:
     for name, row in errors.items():
         within10 = 100 * np.less(row, 10).mean()
         print(f"{name:24} within10 {within10:.1f}  median {np.median(row):.2f}", flush=True)
-    return errors
 
 
 def paper(args: argparse.Namespace) -> None:
@@ -191,25 +198,52 @@ def draw_curves(axes: Axes, title: str, errors: dict[str, list[float]]) -> None:
     axes.grid(alpha=0.3)
 
 
+def searched(labels: Labels, clip: Path, recipe: str, start: Genome, budget_s: float) -> Genome:
+    budget = Budget(budget_s)
+    evaluate = budget.in_turn(
+        lambda genome: candidate_cost(labels, clip, recipe, genome), time.process_time
+    )
+    found = search(recipe, evaluate, budget, start=start)
+    print(json.dumps(found), flush=True)
+    return found["best_genome"]
+
+
+def published(args: argparse.Namespace) -> None:
+    """With no leash. The search sees the first half of `turns`; the errors are on second halves."""
+    clips = {clip.stem: clip for clip in halved_clips() if clip.stem in PAPER_CLIPS}
+    labels = {
+        name: read_labels(picked(clip, "--scheme=48", "--first-half"))
+        for name, clip in clips.items()
+    }
+    with patch("facewire.training.personal.paper._LEASH", np.inf):
+        for recipe in ("linear", "paper"):
+            found = searched(
+                labels["turns"], clips["turns"], recipe, DEFAULTS[recipe], args.budget_s
+            )
+            errors = {
+                name: protocol_errors(train(labels[name], recipe, genome=found), clip)
+                for name, clip in clips.items()
+            }
+            errors["all"] = np.concatenate(list(errors.values()))
+            show_errors({f"{recipe}, {name}": row for name, row in errors.items()})
+
+
 def optimise(args: argparse.Namespace) -> None:
     """The search sees enrol, and the errors are on wide. The budget is in CPU seconds."""
     enrol, wide = case("enrol", args.heads[0]), case("wide", args.heads[0])
     labels, defaults = read_labels(picked(enrol, f"--scheme={args.scheme}")), DEFAULTS[args.recipe]
     sizes = "support", "offset", "noise"
     start = [gene | {size: gene[size] * args.scale for size in sizes} for gene in defaults]
-    budget = Budget(args.budget_s)
-    evaluate = budget.in_turn(
-        lambda genome: candidate_cost(labels, enrol, args.recipe, genome), time.process_time
-    )
-    found = search(args.recipe, evaluate, budget, start=start)
-    print(json.dumps(found))
-    for name, genome in ("defaults", defaults), ("start", start), ("found", found["best_genome"]):
+    found = searched(labels, enrol, args.recipe, start, args.budget_s)
+    for name, genome in ("defaults", defaults), ("start", start), ("found", found):
         model = train(labels, args.recipe, genome=genome)
         show(name, [tracked(model, wide, scheme=args.scheme)], "median", "within10")
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (accuracy, real, cost, paper, optimise)}
+    measures = {
+        measure.__name__: measure for measure in (accuracy, real, cost, paper, optimise, published)
+    }
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--heads", type=int, nargs="+", default=HEADS)
