@@ -1,12 +1,14 @@
 import json
 import os
 from dataclasses import replace
+from fractions import Fraction
 
 import cv2
 import numpy as np
 import pytest
 
 from facewire import InputError, Tracker
+from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes, read_model
 from facewire.shapes.scheme import IBUG68
 from facewire.training.personal.examples import find_examples
@@ -163,6 +165,21 @@ def test_the_video_teaches_nothing_of_the_person_that_it_cuts_to(tmp_path, talk,
     generic = load_model("generic")
     examples = find_examples(generic, labels_of(*talk[:2], (0, 10)), quietly)
     assert 30 < len(unlabelled_faces(generic, tmp_path / "cut.mp4", examples, quietly)) <= 58
+
+
+def test_a_model_from_a_video_with_narrowed_pixels_fits_that_video(tmp_path, talk):
+    def tag(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(16, 11)
+
+    images, generic_px, unit_px = talk
+    narrow = [cv2.resize(it, (242, 288), interpolation=cv2.INTER_CUBIC) for it in images]
+    write_video(video := tmp_path / "dv.mp4", [np.dstack([it] * 3) for it in narrow], tag=tag)
+    stored = [frame.image for frame in read_frames(video)]
+    placed_px = np.float32((generic_px[:, [4, 12, 33]] + 0.5) * (242 / 176, 2) - 0.5)
+    model = train(labels_of(stored, placed_px, range(0, 120, 15)), video=video)
+    tracker = Tracker(model, pixel_aspect=16 / 11)
+    found_px = np.array([tracker.update(image).faces[0].points for image in stored])
+    assert median_percent(found_px, placed_px, 2 * unit_px) < 2
 
 
 def test_another_video_is_refused_or_teaches_nothing(puppet, clip):

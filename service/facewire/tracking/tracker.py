@@ -4,7 +4,6 @@ import math
 from itertools import chain
 from numbers import Real
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -16,6 +15,7 @@ from facewire.core.observer import Observer
 from facewire.errors import InputError
 from facewire.shapes.patch import as_pixels
 from facewire.shapes.procrustes import IDENTITY, Similarity
+from facewire.shapes.stretch import stretched_image, stretched_px
 from facewire.tracking.clock import Clock
 from facewire.tracking.crop import Crop, crop_around
 from facewire.tracking.model import Model
@@ -96,7 +96,7 @@ class StreamTracker:
         """Track one grey or BGR frame; with `crop`, the image is only that part of the frame."""
         _check_image(image)
         if self._pixel_aspect != 1:
-            image = self._squared(image)
+            image = stretched_image(image, self._pixel_aspect)
         to_image = self._place(image, crop)
         frame = Frame(as_pixels(image), to_image, self._canvas, self._clock.tick(time_ms))
         self._follow(frame)
@@ -120,12 +120,7 @@ class StreamTracker:
             raise InputError(expected) from None
         if points_px.shape != (len(self.model.scheme), 2) or not (abs(points_px) < 1e6).all():
             raise InputError(expected)
-        points_px[:, 0] = (points_px[:, 0] + 0.5) * self._pixel_aspect - 0.5
-        return points_px.astype(np.float32, order="C")
-
-    def _squared(self, image: Image) -> Image:
-        across = max(self._pixel_aspect, 1 / image.shape[1])
-        return np.asarray(cv2.resize(image, None, fx=across, fy=1))
+        return stretched_px(points_px.astype(np.float32), self._pixel_aspect)
 
     def _place(self, image: Image, crop: Crop | None) -> Similarity:
         (height, width), canvas = image.shape[:2], self._canvas
@@ -283,7 +278,7 @@ def _size_px(track: Track) -> float:
 def _stretched(face: Face, across: float) -> Face:
     for points_px in face.points, face.mask, face.irises:
         if points_px is not None:
-            points_px[:, 0] = ((points_px[:, 0] + 0.5) * across - 0.5).round(2)
+            points_px[:] = stretched_px(points_px, across).round(2)
     return face
 
 

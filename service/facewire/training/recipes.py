@@ -22,6 +22,7 @@ from facewire.training.personal.footage import model_label, unlabelled_faces
 from facewire.training.personal.left_out import Fold, describe, train_folds
 from facewire.training.personal.levels import fit_personal
 from facewire.training.personal.paper import fit_baseline, fit_paper
+from facewire.training.personal.squaring import square_labels
 from facewire.training.personal.tempering import find_twins, temper
 from facewire.training.progress import part, quietly
 from facewire.types import Progress
@@ -54,6 +55,7 @@ def train(
     with threadpool_limits(1):  # sums in a fixed order, so the same seed gives the same model
         if video and recipe == "personal":
             labels = placed_in(video, labels, part(progress, 0, 0.02))
+        labels = square_labels(labels, video) if video else labels
         examples, faces = find_examples(generic, labels, part(progress, 0.02, 0.05)), []
         if video and recipe == "personal":
             faces = unlabelled_faces(generic, video, examples, part(progress, 0.05, 0.1))

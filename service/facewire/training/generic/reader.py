@@ -31,7 +31,7 @@ from facewire.types import Features, Flags, Floats, Indices
 
 EYE_LAYOUT = Layout(waist=48, units=96, corrections=2, steps=21_000, rate=3e-3, decay=0.1)
 FACE_LAYOUT = Layout(
-    waist=72, units=128, corrections=1, steps=14_000, decay=0.3, dropout=0.25, plain=0.3
+    waist=72, units=128, corrections=1, steps=14_000, decay=0.15, dropout=0.12, plain=0.3
 )
 _LIDS = np.array(
     [
@@ -41,6 +41,7 @@ _LIDS = np.array(
 )
 _ACTIVE, _ACTIVE_WEIGHT = 0.25, 2.6  # movements are rare; without this, reading them weak would pay
 _WARPED_WEIGHT = 1.4
+_COMMON_SHARE, _RAREST_SHARE, _RARITY_POWER = 0.06, 0.004, 0.7  # of examples that show a movement
 _SHUT, _SHUT_WEIGHT = 0.8, 4.0  # shut eyes are rarer still, and must read as shut in full
 _COVERED_WEIGHT = 0.3  # of the 0 that a covered channel should read
 # The labelling model's idea of these is far from the heads', so the renders have most of the say.
@@ -94,6 +95,7 @@ def face_targets(readings: Readings, truth: Truth) -> Floats:
     seen = readings.parts_seen[:, CHANNEL_PARTS].max(axis=2)
     # A warped movement is fainter than a real one, and would make faces at rest read as moving.
     active = np.where(readings.gestures > 0, _WARPED_WEIGHT, _ACTIVE_WEIGHT)
+    active *= _rarities((levels > _ACTIVE) & (seen > 0.6))
     weights = np.where(levels > _ACTIVE, active, 1) * (seen > 0.6) + _COVERED_WEIGHT * (seen < 0.3)
     weights[:, _LIDS[:, 0]] *= np.where(levels[:, _LIDS[:, 0]] > _SHUT, _SHUT_WEIGHT, 1)
     weights[np.ix_(truth.from_photo[readings.stills], _WELL_LABELLED)] *= _WELL_WEIGHT
@@ -105,6 +107,13 @@ def face_targets(readings: Readings, truth: Truth) -> Floats:
     ]
     lips_seen = seen[:, _JAW_OPEN] > 0.6
     return _with_weights(wanted, np.c_[weights, 4 * lips_seen, np.full(len(seen), 0.5)])
+
+
+def _rarities(shown: Flags) -> Floats:
+    """A weight for each channel, so that the rarest movements are not simply left unread."""
+    shares = shown.mean(axis=0).clip(_RAREST_SHARE)
+    shares = (shares + shares[CHANNEL_MIRROR]) / 2
+    return np.asarray(((_COMMON_SHARE / shares) ** _RARITY_POWER).clip(1))
 
 
 def fit_face_reader(

@@ -8,12 +8,12 @@ import numpy as np
 
 from facewire.core.frame import Frame
 from facewire.core.model import FIND_DRIFT
-from facewire.formats.media.video import read_frames
 from facewire.shapes.patch import UNIT_PX
 from facewire.tracker import Tracker
 from facewire.tracking.model import Model
 from facewire.training.personal.examples import Example, LabelledExample
 from facewire.training.personal.left_out import Fold, first_sight
+from facewire.training.personal.squaring import square_frames
 from facewire.types import Gray, Points, Progress
 
 _MOST_FRAMES = 3600  # read for their faces
@@ -30,7 +30,7 @@ def unlabelled_faces(
     kept: dict[int, Example | None] = {}
     # Of several people, only the labelled one may teach: that id, from a labelled frame on.
     placed = {n: it for it in examples if (n := it.source.video_frame) is not None}
-    frames = read_frames(video, progress=lambda share, _: progress(share, "tracking the video"))
+    frames = square_frames(video, lambda share, _: progress(share, "tracking the video"))
     labelled_id = None
     for frame in islice(frames, _MOST_FRAMES if placed else 0):
         if example := placed.get(frame.index):

@@ -10,13 +10,13 @@ from facewire.errors import InputError
 from facewire.formats.label_sets.frames import Labels
 from facewire.formats.label_sets.placing import placed_in
 from facewire.formats.media.frame import DecodedFrame
-from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model
 from facewire.tracker import Tracker
 from facewire.tracking.model import Model
 from facewire.training import TunableRecipe
 from facewire.training.genes import Genome
 from facewire.training.personal.examples import LabelledExample, find_examples
+from facewire.training.personal.squaring import square_frames, square_labels
 from facewire.training.progress import part, quietly
 from facewire.training.recipes import CrossValidation
 from facewire.types import Points, Progress
@@ -35,7 +35,7 @@ def candidate_cost(
     """From 0 to 1. Each labelled frame is reached by a model that was trained without it."""
     generic = load_model("generic")
     with threadpool_limits(1):
-        labels = placed_in(video, labels, part(progress, 0, 0.02))
+        labels = square_labels(placed_in(video, labels, part(progress, 0, 0.02)), video)
         examples = find_examples(generic, labels, part(progress, 0.02, 0.05))
         if all(example.source.video_frame is None for example in examples):
             raise InputError("a search needs labelled pictures that are frames of the video")
@@ -45,7 +45,7 @@ def candidate_cost(
     for method, held, _ in folds:
         model = Model(labels.scheme, {}, generic.core, generic.locator, method)
         stops |= {n: (model, it) for it in held if (n := it.source.video_frame) is not None}
-    frames = read_frames(video, progress=lambda share, _: progress(0.9 + share / 10, "tracking"))
+    frames = square_frames(video, lambda share, _: progress(0.9 + share / 10, "tracking"))
     restarts = {number: (model, example.points_px) for number, (model, example) in stops.items()}
     costs = []
     for number, points_px in track_between_labels(frames, restarts):
