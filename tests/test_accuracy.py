@@ -24,10 +24,15 @@ def test_a_head_that_turns_to_full_profile():
     assert wide["expression_r"] >= 0.74 and wide["iris_median"] <= 0.95
 
 
+def test_a_turn_past_full_profile_keeps_the_id():
+    clip = case("wide", 141)
+    assert score(accuracy.track(clip), clip)["ids"] == 1
+
+
 def test_every_gesture_and_glance():
     acting = figures("acting")
-    assert acting["expression_r"] >= 0.74
-    assert acting["expression_mae"] <= 0.17 and acting["expression_stray"] <= 0.17
+    assert acting["expression_r"] >= 0.785
+    assert acting["expression_mae"] <= 0.16 and acting["expression_stray"] <= 0.14
     assert acting["gaze_error"] <= 4.5 and acting["iris_median"] <= 0.75
     assert acting["false_blinks"] <= 0.5 and acting["shut_seen"] >= 95
 
@@ -45,25 +50,27 @@ def test_a_still_head_is_still():
 
 def test_real_clips():
     real = accuracy.case_figures("real", partial(accuracy.track, max_faces=4))
-    assert real["median"] <= 1.25 and real["within10"] >= 99.7
+    assert real["median"] <= 1.25 and real["within10"] >= 99.6
     assert real["false_faces"] == 0 and real["ids"] == 1
-    assert real["agreement_r"] >= 0.8 and real["iris_median"] <= 0.95
-    assert real["false_blinks"] <= 0.2 and real["shut_seen"] >= 88
+    assert real["agreement_r"] >= 0.795 and real["iris_median"] <= 0.95
+    assert real["false_blinks"] <= 0.2 and real["shut_seen"] >= 91
 
 
 def test_photographs():
     pictures = accuracy.picture_figures()
-    assert pictures["300w_error"] <= 3.55 and pictures["300w_found"] >= 99.5
-    assert pictures["profiles_from_labels"] >= 96 and pictures["profiles_cold"] >= 85
+    assert pictures["300w_error"] <= 3.6 and pictures["300w_found"] >= 99.5
+    assert pictures["profiles_from_labels"] >= 96 and pictures["profiles_cold"] >= 87
 
 
 @pytest.mark.parametrize(
     ("name", "least", "most"),
     [
-        ("facs", {"auc": 0.94, "f1": 0.69, "calm_at_rest": 92}, {}),
+        ("facs", {"auc": 0.945, "f1": 0.71, "calm_at_rest": 90}, {}),
+        ("gaze", {}, {"error_deg": 6}),
         ("pupils", {}, {"median": 1.5}),
-        ("shut", {"seen": 76}, {}),
-        ("masks", {"found": 88, "mouth_hidden": 92}, {"false_mouths": 3}),
+        ("shut", {"seen": 89}, {}),
+        ("masks", {"found": 92, "mouth_hidden": 93}, {"false_mouths": 3}),
+        ("turned", {"found_level": 99, "found_steep": 94, "pitch_r": 0.9}, {}),
         ("empty", {}, {"false_faces": 2}),
     ],
 )

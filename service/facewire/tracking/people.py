@@ -28,6 +28,7 @@ _JOLT, _JOLT_TIMES = 0.06, 6.0
 _FIRST_LIKENESS = 0.65
 _SUDDEN_FALL = 0.29  # in likeness, from what is usual for a followed face, that marks another
 _FALL_A_DEG, _POSE_NOISE_DEG = 0.015, 8.0  # and more for each degree that the head has turned
+_PROFILE_DEG = 70.0  # past it a look changes so fast with the turn that only a jolt marks another
 _CROWDING = 0.05  # the likeness that each doubling of the absent adds
 _CLEARLY = 0.1  # by how much an absent person must be more alike, to take over
 # A face that comes back to its place soon needs less likeness. The place widens with time.
@@ -86,6 +87,8 @@ class Person:
             turned_deg = min(turned_deg, _VIEW_DEG)
         if self.jolted:  # two people in one pose are read as some degrees apart
             return most - _FALL_A_DEG * max(turned_deg - 2 * _POSE_NOISE_DEG, 0)
+        if abs(pose_deg) > _PROFILE_DEG:
+            return -1.0
         fall = _SUDDEN_FALL + _FALL_A_DEG * max(turned_deg - _POSE_NOISE_DEG, 0)
         return min(self.usual_likeness - fall, most)
 
