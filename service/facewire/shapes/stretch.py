@@ -1,9 +1,13 @@
-"""Making pictures and their points wider or narrower, for pixels that are not square."""
+"""Stretching what video stores narrowly: pixels that are not square, and a limited range."""
 
 import cv2
 import numpy as np
 
-from facewire.types import Image, Points
+from facewire.kernels import kernel
+from facewire.types import Gray, Image, Points
+
+_BLACK, _WHITE = np.uint8(16), np.uint8(235)  # of the limited range
+_GAIN = round(2**16 * 255 / int(_WHITE - _BLACK))
 
 
 def stretched_image(image: Image, across: float) -> Image:
@@ -14,3 +18,14 @@ def stretched_image(image: Image, across: float) -> Image:
 
 def stretched_px(points_px: Points, across: float) -> Points:
     return np.asarray(points_px * (across, 1) + ((across - 1) / 2, 0), np.float32, order="C")
+
+
+@kernel
+def full_range(rows: Gray, width: int) -> Gray:
+    """The first `width` of each row. OpenCV takes three times as long, as it goes through floats."""
+    image = np.empty((len(rows), width), np.uint8)
+    for y in range(len(rows)):
+        for x in range(width):
+            level = min(max(rows[y, x], _BLACK), _WHITE) - _BLACK
+            image[y, x] = np.uint32(np.uint8(level) * _GAIN + 2**15) >> 16
+    return image

@@ -14,9 +14,10 @@ from facewire.core.frame import Frame
 from facewire.core.observer import Observer
 from facewire.core.viola_jones import shows_frontal_face
 from facewire.held import hold
-from facewire.kernels import clamp
+from facewire.kernels import clamp, frozen
 from facewire.mask.channels import CHANNELS
 from facewire.shapes.procrustes import Similarity
+from facewire.shapes.stretch import full_range
 from facewire.tracking.action_units import action_units
 from facewire.tracking.model import Model
 from facewire.tracking.people import People, Person
@@ -32,7 +33,7 @@ def warm_up(model: Model) -> None:
     tracker = StreamTracker(model)
     for _ in range(2):
         tracker.update(image)
-    shows_frontal_face(image)
+    shows_frontal_face(full_range(frozen(image), _SIDE_PX))
     frame = Frame.still(image)
     start_px = Similarity(_SIDE_PX / 4 + 0j, _SIDE_PX / 2 * (1 + 1j))(
         core.proposer.shapes[0].copy()
