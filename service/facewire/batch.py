@@ -58,7 +58,9 @@ def tracked(frames: Iterable[DecodedFrame], settings: TrackSettings) -> Tracked:
         tracker = None
         for frame in of_one_file:
             tracker = tracker or settings.tracker(frame.pixel_aspect)
-            result = tracker.update(frame.image, frame.time_ms)
+            result = tracker.update(
+                frame.image if frame.grey is None else frame.grey, frame.time_ms
+            )
             result.frame = frame.index
             yield frame, result
 

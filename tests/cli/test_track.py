@@ -95,6 +95,16 @@ def test_ctrl_c_leaves_the_old_file_and_no_other(clip, tmp_path, moment):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.jpg"])
+def test_an_overlay_does_not_change_the_results(tmp_path, portrait, run_facewire, name):
+    write_video(tmp_path / "a.mp4", [portrait] * 3)
+    cv2.imwrite(str(tmp_path / "a.jpg"), portrait)
+    alone, beside = tmp_path / "alone.jsonl", tmp_path / "beside.jsonl"
+    run_facewire("track", tmp_path / name, "--out", alone)
+    run_facewire("track", tmp_path / name, "--out", beside, "--out", tmp_path / "overlay.mp4")
+    assert results_in(alone)[0]["faces"] and results_in(beside) == results_in(alone)
+
+
 def test_pixels_that_are_not_square_give_the_same_pose(tmp_path, portrait, run_facewire):
     def tag(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(4, 3)

@@ -22,7 +22,7 @@ def stretched_px(points_px: Points, across: float) -> Points:
 
 @kernel
 def full_range(rows: Gray, width: int) -> Gray:
-    """The first `width` of each row. OpenCV takes three times as long, as it goes through floats."""
+    """The first `width` of each row. OpenCV goes through floats, at thrice the cost."""
     image = np.empty((len(rows), width), np.uint8)
     for y in range(len(rows)):
         for x in range(width):

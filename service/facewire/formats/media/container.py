@@ -65,9 +65,10 @@ class Video:
         for time_ms, frame in self._timed_frames():
             orientation = orientation_of(frame)
             image = orientation.apply(image_of(frame, colour, converter))
+            grey = orientation.apply(image_of(frame, False, converter)) if colour else None
             aspect = 1 / stored_aspect if orientation.transposed else stored_aspect
             self.count += 1
-            yield DecodedFrame(self.count - 1, time_ms, image, pixel_aspect=aspect)
+            yield DecodedFrame(self.count - 1, time_ms, image, pixel_aspect=aspect, grey=grey)
 
     def check_whole(self, lacks_bytes: bool = False) -> None:
         """Call after the last frame."""

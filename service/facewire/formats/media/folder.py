@@ -67,9 +67,9 @@ def _read_files(
             if is_video(file):
                 yield from (replace(it, source=name) for it in read_frames(file, colour, report))
             else:
-                index = next(picture_numbers)
-                image = decode_picture(file.read_bytes(), colour)
-                yield DecodedFrame(index, round(index * FRAME_MS, 3), image, name)
+                index, data = next(picture_numbers), file.read_bytes()
+                image, grey = decode_picture(data, colour), decode_picture(data) if colour else None
+                yield DecodedFrame(index, round(index * FRAME_MS, 3), image, name, grey=grey)
         except InputError as error:
             faults.append(f"{name}: {error}")
         except OSError as error:

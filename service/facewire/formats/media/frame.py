@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from facewire.types import Image
+from facewire.types import Gray, Image
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,3 +12,5 @@ class DecodedFrame:
     image: Image
     source: str | None = None  # the file's name, for a picture, or for a video in a folder
     pixel_aspect: float = 1.0  # a pixel's width over its height
+    # Beside a colour image: as it is decoded alone, since grey made from colours differs a little.
+    grey: Gray | None = None
