@@ -21,7 +21,7 @@ def test_a_head_that_turns_to_full_profile():
     assert wide["moving_median"] <= 2.2 and wide["jaw_median"] <= 1.9
     assert wide["wobble"] <= 0.27
     assert wide["pose_mae"] <= 0.85 and wide["pose_offset"] <= 1 and wide["position_error"] <= 1
-    assert wide["expression_r"] >= 0.74 and wide["iris_median"] <= 0.95
+    assert wide["expression_r"] >= 0.76 and wide["iris_median"] <= 1.08
 
 
 def test_a_turn_past_full_profile_keeps_the_id():

@@ -12,7 +12,8 @@ def write_video(
 ):
     """`images` are BGR; `turn_deg` and `tag(stream)` only set tags; `options` are the muxer's."""
     with av.open(str(path), "w", container_options=options) as video:
-        stream = video.add_stream(codec, 25, {"x265-params": "log-level=none"})
+        quiet = {"x265-params": "log-level=none"} if codec in ("hevc", "libx265") else {}
+        stream = video.add_stream(codec, 25, quiet)
         stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
         stream.codec_context.pix_fmt, stream.codec_context.bit_rate = pixels, 4_000_000
         if times_ms:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import simplejpeg
 from PIL.BmpImagePlugin import BmpImageFile
+from PIL.Image import DecompressionBombError
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.WebPImagePlugin import WebPImageFile
@@ -65,21 +66,25 @@ def open_picture(data: bytes, max_pixels: int = MAX_PIXELS) -> EncodedPicture:
     scans = list(islice(_SCAN.finditer(data), _MAX_JPEG_SCANS + 1)) if is_jpeg else []
     if len(scans) > _MAX_JPEG_SCANS:
         raise TooLargeError(f"the JPEG has more than the limit of {_MAX_JPEG_SCANS} scans")
-    width, height = _stated_size(data)
+    width, height = _stated_size(data, max_pixels)
     check_size(width, height, max_pixels)
     plain = len(scans) == 1 and data.find(b"Exif", 0, scans[0].start()) < 0
     return EncodedPicture(data, (width, height), plain)
 
 
-def _stated_size(data: bytes) -> tuple[int, int]:
+def _stated_size(data: bytes, max_pixels: int) -> tuple[int, int]:
     try:  # on a small frame, Pillow takes longer over the header than the decoding does
         height, width, _, _ = simplejpeg.decode_jpeg_header(data, strict=False)
         return width, height
     except (ValueError, KeyError):
         pass
     for kind in (JpegImageFile, PngImageFile, WebPImageFile, BmpImageFile):
-        with suppress(SyntaxError, OSError, ValueError):  # SyntaxError is "not my format"
+        try:
             return kind(_Header(data)).size
+        except DecompressionBombError:
+            raise TooLargeError(f"the picture is over the limit of {max_pixels:,} pixels") from None
+        except (SyntaxError, OSError, ValueError):  # SyntaxError is "not my format"
+            continue
     raise InputError("expected a JPEG, PNG, WebP or BMP picture")
 
 
