@@ -5,7 +5,6 @@ python -m benchmarks.asm [cost] [parts] [long]
 The first run of `parts` also trains a model with one cluster, which takes a few minutes.
 """
 
-import argparse
 from dataclasses import dataclass, field, fields, replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 
 from benchmarks import speed
 from benchmarks.accuracy import Figures, clips_of
-from benchmarks.cases import CACHE, HEADS, SHARED, case, focal_px_of, score, show
+from benchmarks.cases import CACHE, HEADS, SHARED, case, focal_px_of, run_chosen, score, show
 from facewire import Result, Tracker
 from facewire.formats.media.video import read_frames
 from facewire.formats.model import load_model, model_bytes
@@ -116,8 +115,4 @@ def cost() -> None:
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (cost, parts, long)}
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("measures", nargs="*", default=list(measures))
-    for chosen in parser.parse_args().measures:
-        measures[chosen]()
+    run_chosen(__doc__, cost, parts, long)

@@ -1,11 +1,12 @@
 """The evaluation data beside the checkout: its standard cases, and its scorer."""
 
+import argparse
 import os
 import runpy
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import cv2
@@ -84,6 +85,14 @@ def peers_python() -> Path:
         subprocess.run([python, "-m", "pip", "install", "-q", "-r", needs], check=True)
         (folder / "ready").touch()
     return python
+
+
+def run_chosen(usage: str, *measures: Callable[[], None]) -> None:
+    """Those that the command line names, or else all."""
+    by_name, parser = {it.__name__: it for it in measures}, argparse.ArgumentParser(usage=usage)
+    parser.add_argument("measures", nargs="*", default=list(by_name))
+    for name in parser.parse_args().measures:
+        by_name[name]()
 
 
 def show(title: str, columns: dict[str, dict[str, float]]) -> None:

@@ -3,7 +3,6 @@
 python -m benchmarks.reading [photos] [clips] [history]
 """
 
-import argparse
 import json
 import runpy
 import subprocess
@@ -14,7 +13,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.accuracy import Figures, case_figures, track
-from benchmarks.cases import FOCAL_PX, HEADS, SHARED, case, real_clips, show
+from benchmarks.cases import FOCAL_PX, HEADS, SHARED, case, real_clips, run_chosen, show
 from facewire import Tracker
 from facewire.formats.media.video import read_frames
 from facewire.shapes.scheme import IBUG68
@@ -144,8 +143,4 @@ def history() -> None:
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (photos, clips, history)}
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("measures", nargs="*", default=list(measures))
-    for chosen in parser.parse_args().measures:
-        measures[chosen]()
+    run_chosen(__doc__, photos, clips, history)
